@@ -5,6 +5,7 @@
  * Each block has a direct-mapped cache of accumulators in shared memory.  The
  * first group to reach a line keeps it, which is likely to be a frequent one;
  * groups that lose go straight to global memory, where they seldom meet.
+ * Before that, a thread combines its terms for as long as the group stays the same.
  */
 #ifndef GPUCOL_ACCUMULATE_CUH
 #define GPUCOL_ACCUMULATE_CUH
@@ -30,9 +31,17 @@ struct Cache
 	uint64_t high[cache_lines];
 };
 
+/* What a thread has taken in for one group, and not passed on. */
+struct Held
+{
+	uint32_t group = GPUCOL_NO_GROUP;
+	uint64_t low = 0;
+	uint64_t high = 0;
+};
+
 /* Shared memory adds 32 bits in hardware, but 64 only by retrying, which is slow for a hot group. */
 __device__ __forceinline__ void
-add_in_halves(uint64_t *low, uint64_t *high, uint64_t term)
+add_in_halves(uint64_t *low, uint64_t *high, const Held &held)
 {
 	uint64_t carry = 0;
 
@@ -41,7 +50,7 @@ add_in_halves(uint64_t *low, uint64_t *high, uint64_t term)
 	{
 		uint32_t *half = reinterpret_cast<uint32_t *>(i < 2 ? low : high) + i % 2;
 
-		carry += static_cast<uint32_t>(static_cast<int64_t>(term) >> min(32 * i, 63));
+		carry += static_cast<uint32_t>((i < 2 ? held.low : held.high) >> 32 * (i % 2));
 		if (static_cast<uint32_t>(carry) != 0)
 			carry += atomicAdd(half, static_cast<uint32_t>(carry));
 		carry >>= 32;
@@ -50,40 +59,63 @@ add_in_halves(uint64_t *low, uint64_t *high, uint64_t term)
 
 template <int Kind>
 __device__ __forceinline__ void
-add_term(const GpucolAccumulate &args, Cache &cache, uint32_t group, uint64_t term)
+pass_on(const GpucolAccumulate &args, Cache &cache, Held held)
 {
-	uint32_t line = group % cache_lines;
+	uint32_t line = held.group % cache_lines;
 	uint32_t owner;
 
+	if (held.group == GPUCOL_NO_GROUP)
+		return;
 	if (Kind == GPUCOL_SUM_FLOAT)
 	{
 		/* Floats cannot be added in halves, so a warp adds its terms of a group first. */
 		namespace cg = cooperative_groups;
-		auto peers = cg::labeled_partition(cg::coalesced_threads(), static_cast<int>(group));
+		auto peers = cg::labeled_partition(cg::coalesced_threads(), static_cast<int>(held.group));
 
-		term =
-			__double_as_longlong(cg::reduce(peers, __longlong_as_double(term), cg::plus<double>()));
+		held.low = __double_as_longlong(
+			cg::reduce(peers, __longlong_as_double(held.low), cg::plus<double>()));
 		if (peers.thread_rank() != 0)
 			return;
 	}
 
-	owner = atomicCAS(&cache.groups[line], GPUCOL_NO_GROUP, group);
-	if (owner != group && owner != GPUCOL_NO_GROUP)
-		gpucol_add_term(&args, group, term);
+	/* A line that has an owner keeps it. */
+	owner = *static_cast<volatile uint32_t *>(&cache.groups[line]);
+	if (owner == GPUCOL_NO_GROUP)
+		owner = atomicCAS(&cache.groups[line], GPUCOL_NO_GROUP, held.group);
+	if (owner != held.group && owner != GPUCOL_NO_GROUP)
+		gpucol_accumulate(Kind, &args.low[held.group], &args.high[held.group], held.low, held.high);
 	else if (Kind == GPUCOL_SUM && args.accumulator.term == GPUCOL_TERM_ONE)
-		atomicAdd(reinterpret_cast<uint32_t *>(&cache.low[line]), 1);
+		atomicAdd(reinterpret_cast<uint32_t *>(&cache.low[line]), static_cast<uint32_t>(held.low));
 	else if (Kind == GPUCOL_SUM || Kind == GPUCOL_SUM_WIDE)
-		add_in_halves(&cache.low[line], &cache.high[line], term);
+		add_in_halves(&cache.low[line], &cache.high[line], held);
 	else
-		gpucol_accumulate(Kind, &cache.low[line], nullptr, term, 0);
+		gpucol_accumulate(Kind, &cache.low[line], nullptr, held.low, 0);
 }
 
 template <int Kind>
+__device__ __forceinline__ void
+take_in(Held &held, uint64_t term)
+{
+	if (Kind == GPUCOL_MAXIMUM)
+		held.low = max(held.low, term);
+	else if (Kind == GPUCOL_SUM_FLOAT)
+		held.low =
+			__double_as_longlong(__longlong_as_double(held.low) + __longlong_as_double(term));
+	else
+		held.low += term;
+	if (Kind == GPUCOL_SUM_WIDE)
+		held.high += (static_cast<int64_t>(term) >> 63) + (held.low < term);
+}
+
+/* A block's rows are neighbours, which in a log often share a group. */
+template <int Kind>
 __global__ void
-__launch_bounds__(block_threads) accumulate(const __grid_constant__ GpucolAccumulate args)
+__launch_bounds__(block_threads)
+	accumulate(const __grid_constant__ GpucolAccumulate args, uint32_t block_rows)
 {
 	__shared__ Cache cache;
-	uint32_t		 stride = gridDim.x * block_threads;
+	uint32_t		 end = min((blockIdx.x + 1) * block_rows, args.nitems);
+	Held			 held;
 
 	for (uint32_t line = threadIdx.x; line < cache_lines; line += block_threads)
 	{
@@ -92,22 +124,29 @@ __launch_bounds__(block_threads) accumulate(const __grid_constant__ GpucolAccumu
 	}
 	__syncthreads();
 
-	for (uint32_t first = blockIdx.x * block_threads + threadIdx.x; first < args.nitems;
-		 first += rows_in_flight * stride)
+	for (uint32_t first = blockIdx.x * block_rows + threadIdx.x; first < end;
+		 first += rows_in_flight * block_threads)
 	{
 		uint32_t groups[rows_in_flight];
 		uint64_t terms[rows_in_flight];
 
 #pragma unroll
 		for (uint32_t i = 0; i < rows_in_flight; i++)
-			terms[i] = gpucol_row_term(&args, min(first + i * stride, args.nitems - 1), &groups[i]);
+			terms[i] = gpucol_row_term(&args, min(first + i * block_threads, end - 1), &groups[i]);
 #pragma unroll
 		for (uint32_t i = 0; i < rows_in_flight; i++)
 		{
-			if (terms[i] != 0 && first + i * stride < args.nitems)
-				add_term<Kind>(args, cache, groups[i], terms[i]);
+			if (terms[i] == 0 || first + i * block_threads >= end)
+				continue;
+			if (groups[i] != held.group)
+			{
+				pass_on<Kind>(args, cache, held);
+				held = Held{groups[i]};
+			}
+			take_in<Kind>(held, terms[i]);
 		}
 	}
+	pass_on<Kind>(args, cache, held);
 	__syncthreads();
 
 	for (uint32_t line = threadIdx.x; line < cache_lines; line += block_threads)
@@ -126,13 +165,15 @@ gpucol_launch_accumulate(const GpucolAccumulate &args, cudaStream_t stream)
 {
 	using namespace gpucol_accumulating;
 	/* In the order of GpucolAccumulatorKind. */
-	void (*const kernels[])(GpucolAccumulate) = {
-		accumulate<GPUCOL_SUM>, accumulate<GPUCOL_SUM_WIDE>, accumulate<GPUCOL_SUM_FLOAT>,
-		accumulate<GPUCOL_MAXIMUM>};
-	uint32_t blocks = min((args.nitems + least_block_rows - 1) / least_block_rows, most_blocks);
+	void (*const kernels[])(GpucolAccumulate,
+							uint32_t) = {accumulate<GPUCOL_SUM>, accumulate<GPUCOL_SUM_WIDE>,
+										 accumulate<GPUCOL_SUM_FLOAT>, accumulate<GPUCOL_MAXIMUM>};
+	uint32_t block_rows =
+		max((args.nitems / most_blocks / block_threads + 1) * block_threads, least_block_rows);
+	uint32_t blocks = (args.nitems + block_rows - 1) / block_rows;
 
 	if (blocks > 0)
-		kernels[args.accumulator.kind]<<<blocks, block_threads, 0, stream>>>(args);
+		kernels[args.accumulator.kind]<<<blocks, block_threads, 0, stream>>>(args, block_rows);
 	return cudaGetLastError();
 }
 

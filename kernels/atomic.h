@@ -7,6 +7,11 @@
 #ifndef GPUCOL_ATOMIC_H
 #define GPUCOL_ATOMIC_H
 
+#ifdef __CUDACC__
+#include <cooperative_groups.h>
+#include <cooperative_groups/scan.h>
+#endif
+
 #include "row.h"
 
 GPUCOL_ROW_FN uint64_t
@@ -16,6 +21,21 @@ gpucol_atomic_add(uint64_t *word, uint64_t term)
 	return atomicAdd((unsigned long long *) word, term);
 #else
 	return (*word += term) - term;
+#endif
+}
+
+/* The same, for a counter that every thread uses: a warp adds once, as a word takes one addition at a time. */
+GPUCOL_ROW_FN uint64_t
+gpucol_atomic_take(uint64_t *counter, uint64_t amount)
+{
+#ifdef __CUDA_ARCH__
+	auto	 warp = cooperative_groups::coalesced_threads();
+	uint64_t end = cooperative_groups::inclusive_scan(warp, amount);
+	uint64_t start = warp.thread_rank() == warp.size() - 1 ? gpucol_atomic_add(counter, end) : 0;
+
+	return warp.shfl(start, warp.size() - 1) + end - amount;
+#else
+	return gpucol_atomic_add(counter, amount);
 #endif
 }
 

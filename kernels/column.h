@@ -6,8 +6,8 @@
  * states and because threads can then write rows independently.  The value of
  * a row that is not GPUCOL_VALID is readable but meaningless.
  *
- * Arrays start on a multiple of GPUCOL_ALIGN.  Every aligned 16-byte word that
- * holds a byte of a string can be read whole.
+ * Arrays start on a multiple of GPUCOL_ALIGN, and are padded to one.  Every
+ * aligned 16-byte word that holds a byte of a string can be read whole.
  */
 #ifndef GPUCOL_COLUMN_H
 #define GPUCOL_COLUMN_H

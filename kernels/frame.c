@@ -18,30 +18,6 @@
 #define LEAST_ROOM ((uint64_t) 64 << 20)
 #define MOST_ROOM ((uint64_t) 8 << 30)
 
-int64_t *
-gpucol_number_rows(GpucolWorkspace *space, int64_t first, uint32_t count)
-{
-	GpucolNumberRows args = {count, first, gpucol_allocate(space, count * sizeof(int64_t))};
-
-	gpucol_run_pass(space, GPUCOL_PASS_NUMBER_ROWS, &args);
-	return args.numbers;
-}
-
-void
-gpucol_sort_pairs(GpucolWorkspace *space, uint64_t *keys, uint64_t *values, uint32_t count,
-				  int key_bits)
-{
-	GpucolSort sort = {.nitems = count, .key_bits = key_bits};
-
-	sort.keys = keys;
-	sort.values = values;
-	sort.spare_keys = gpucol_allocate(space, count * sizeof(uint64_t));
-	sort.spare_values = gpucol_allocate(space, count * sizeof(uint64_t));
-	gpucol_run_pass(space, GPUCOL_PASS_SORT, &sort);
-	gpucol_free(space, sort.spare_keys);
-	gpucol_free(space, sort.spare_values);
-}
-
 static void
 trace_origins(GpucolFrame *frame)
 {
@@ -211,7 +187,8 @@ require_row_states(GpucolFrame *frame)
 static void
 test_rows(GpucolFrame *frame, GpucolVariable *variable, bool filter)
 {
-	GpucolTestRows args = {frame->nrows, filter, variable->column, NULL};
+	GpucolTestRows args = {(frame->nrows + GPUCOL_ROWS_IN_A_WORD - 1) / GPUCOL_ROWS_IN_A_WORD,
+						   filter, variable->column, NULL};
 
 	if (!filter && !variable->may_recheck)
 		return;
@@ -256,6 +233,8 @@ run_step(GpucolFrame *frame, uint32_t index)
 
 	for (int i = 0; i < step->nargs; i++)
 		free_if_last_use(frame, step->args[i], index);
+	if (step->kind == GPUCOL_STEP_FILTER && frame->may_narrow)
+		gpucol_frame_narrow(frame, index);
 }
 
 static void

@@ -9,7 +9,7 @@
 #define GPUCOL_FRAME_H
 
 #include "program.h"
-#include "workspace.h"
+#include "reorder.h"
 
 typedef struct GpucolLoadedProgram
 {
@@ -37,8 +37,9 @@ typedef struct GpucolFrame
 	uint32_t			nrows;
 	uint8_t			   *row_states;	 /* NULL while every row is in */
 	bool				may_recheck; /* whether a row might have been left to PostgreSQL */
-	GpucolVariable	   *variables;	 /* one for each step */
-	uint64_t			room;		 /* for more built strings */
+	bool may_narrow; /* whether rows that are out may be removed, which moves the others */
+	GpucolVariable *variables; /* one for each step */
+	uint64_t		room;	   /* for more built strings */
 } GpucolFrame;
 
 /* An attribute of heap tuples, or GPUCOL_ATTRIBUTE_COUNT, as a column. */
@@ -76,16 +77,13 @@ extern bool gpucol_frame_init_pages(GpucolFrame *frame, GpucolWorkspace *space,
 									uint32_t npages, uint32_t *nvisible);
 extern bool gpucol_frame_run(GpucolFrame *frame);
 
+/* After the filter at this step, remove the rows that are out, if that is likely to pay. */
+extern void gpucol_frame_narrow(GpucolFrame *frame, uint32_t filter);
+
 /* The program's outputs, with room for one more column; NULL on failure. */
 extern GpucolColumn *gpucol_frame_outputs(GpucolFrame *frame);
 
 /* The positions, from 1, of the rows whose state has its bit in wanted. */
 extern int64_t *gpucol_frame_select(GpucolFrame *frame, uint32_t wanted, uint32_t *count);
-
-/* first, first + 1 and so on. */
-extern int64_t *gpucol_number_rows(GpucolWorkspace *space, int64_t first, uint32_t count);
-
-extern void gpucol_sort_pairs(GpucolWorkspace *space, uint64_t *keys, uint64_t *values,
-							  uint32_t count, int key_bits);
 
 #endif

@@ -6,6 +6,9 @@
 
 #define LEAST_SLOTS 64
 
+/* Longer keys are copied by a team each. */
+#define SHORT_KEY_BYTES 8
+
 static void
 reserve_slots(GpucolKeyTable *table, uint64_t nentries)
 {
@@ -78,7 +81,10 @@ store_new_entries(GpucolKeyTable *table, GpucolKeyLookup *lookup, const GpucolKe
 
 	memcpy(lookup->stored, table->keys, sizeof(table->keys));
 	lookup->nitems = (uint32_t) added->entries;
-	gpucol_run_pass(table->space, GPUCOL_PASS_STORE_KEYS, lookup);
+	gpucol_run_pass(table->space,
+					added->bytes > SHORT_KEY_BYTES * added->entries ? GPUCOL_PASS_STORE_LONG_KEYS :
+																	  GPUCOL_PASS_STORE_KEYS,
+					lookup);
 	lookup->nitems = nrows;
 	if (lookup->entries != NULL)
 		gpucol_run_pass(table->space, GPUCOL_PASS_RESOLVE_ENTRIES, lookup);

@@ -65,6 +65,7 @@
 	OP(TRUNCATE_TIME, MAP, gpucol_op_truncate_time, 3, 1, GPUCOL_STRICT, 0, 15) \
 	OP(EXTRACT_TIME, MAP, gpucol_op_extract_time, 3, 1, GPUCOL_STRICT, 0, 15) \
 	OP(ADD_INTERVAL, MAP, gpucol_op_add_interval, 3, 1, GPUCOL_STRICT, 0, 15) \
+	OP(ADD_MICROSECONDS, MAP, gpucol_op_add_microseconds, 2, 1, GPUCOL_STRICT, 0, 3) \
 	OP(BIN_TIME, MAP, gpucol_op_bin_time, 3, 1, GPUCOL_STRICT, 0, 8) \
 	OP(DATE_ARITHMETIC, MAP, gpucol_op_date_arithmetic, 2, 1, GPUCOL_STRICT, 0, 3) \
 	OP(TIME_FROM_EPOCH, MAP, gpucol_op_time_from_epoch, 1, 1, GPUCOL_STRICT, 0, 4)

@@ -51,13 +51,6 @@ gpucol_row_term(const GpucolAccumulate *args, uint32_t row, uint32_t *group)
 }
 
 GPUCOL_ROW_FN void
-gpucol_add_term(const GpucolAccumulate *args, uint32_t group, uint64_t term)
-{
-	gpucol_accumulate(args->accumulator.kind, &args->low[group], &args->high[group], term,
-					  (uint64_t) ((int64_t) term >> 63));
-}
-
-GPUCOL_ROW_FN void
 gpucol_pass_accumulate(const GpucolAccumulate *args, uint32_t row, GpucolTeam team)
 {
 	uint32_t group;
@@ -65,7 +58,8 @@ gpucol_pass_accumulate(const GpucolAccumulate *args, uint32_t row, GpucolTeam te
 
 	(void) team;
 	if (term != 0)
-		gpucol_add_term(args, group, term);
+		gpucol_accumulate(args->accumulator.kind, &args->low[group], &args->high[group], term,
+						  (uint64_t) ((int64_t) term >> 63));
 }
 
 /* One accumulator of partial groups, into that of the groups. */

@@ -27,13 +27,13 @@ typedef struct GpucolKeyCounters
 {
 	uint64_t entries; /* new in this batch */
 	uint64_t bytes;
-	uint64_t bytes_stored;
 } GpucolKeyCounters;
 
 typedef struct GpucolNewEntry
 {
 	uint32_t row;
 	uint32_t slot;
+	uint32_t offset; /* among the new bytes */
 } GpucolNewEntry;
 
 typedef struct GpucolKeyLookup
@@ -138,7 +138,7 @@ GPUCOL_ROW_FN uint32_t
 gpucol_probe(const GpucolKeyLookup *args, uint32_t row, uint32_t hash)
 {
 	uint64_t	   claim = (uint64_t) hash << 32 | ((GPUCOL_ROW_REFERENCE | row) + 1);
-	GpucolNewEntry entry = {row, hash & args->slot_mask};
+	GpucolNewEntry entry = {row, hash & args->slot_mask, 0};
 	uint32_t	   bytes;
 	uint32_t	   number;
 
@@ -156,7 +156,7 @@ gpucol_probe(const GpucolKeyLookup *args, uint32_t row, uint32_t hash)
 
 	bytes = gpucol_key_bytes(args, row);
 	if (bytes > 0)
-		gpucol_atomic_add(&args->counters->bytes, bytes);
+		entry.offset = (uint32_t) gpucol_atomic_take(&args->counters->bytes, bytes);
 	number = (uint32_t) gpucol_atomic_add(&args->counters->entries, 1);
 	args->new_entries[number] = entry;
 	return args->first_new + number;
@@ -178,12 +178,9 @@ GPUCOL_ROW_FN void
 gpucol_pass_store_keys(const GpucolKeyLookup *args, uint32_t number, GpucolTeam team)
 {
 	GpucolNewEntry entry = args->new_entries[number];
-	uint32_t	   bytes = gpucol_key_bytes(args, entry.row);
-	uint64_t	   offset = args->first_new_byte;
+	uint32_t	   offset = args->first_new_byte + entry.offset;
 	uint64_t	  *slot = &args->slots[entry.slot];
 
-	if (bytes > 0)
-		offset += gpucol_atomic_add(&args->counters->bytes_stored, bytes);
 	for (uint32_t key = 0; key < args->nkeys; key++)
 	{
 		GpucolValue value = gpucol_load(&args->keys[key], entry.row);
@@ -194,9 +191,11 @@ gpucol_pass_store_keys(const GpucolKeyLookup *args, uint32_t number, GpucolTeam 
 			value.data = args->stored[key].bytes + offset;
 			offset += value.len;
 		}
-		gpucol_store(&args->stored[key], args->first_new + number, value);
+		if (team.lane == 0)
+			gpucol_store(&args->stored[key], args->first_new + number, value);
 	}
-	*slot = *slot >> 32 << 32 | (args->first_new + number + 1);
+	if (team.lane == 0)
+		*slot = *slot >> 32 << 32 | (args->first_new + number + 1);
 }
 
 GPUCOL_ROW_FN void

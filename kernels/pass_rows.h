@@ -22,6 +22,12 @@ gpucol_pass_number_rows(const GpucolNumberRows *args, uint32_t row, GpucolTeam t
 	args->numbers[row] = args->first + row;
 }
 
+/* An item is a word of states.  Arrays are padded to whole words. */
+#define GPUCOL_ROWS_IN_A_WORD 8
+#define GPUCOL_EACH_ROW(byte) (0x0101010101010101ULL * (byte))
+
+typedef uint64_t __attribute__((may_alias)) GpucolRowWord;
+
 typedef struct GpucolTestRows
 {
 	uint32_t	 nitems;
@@ -30,18 +36,37 @@ typedef struct GpucolTestRows
 	uint8_t		*row_states;
 } GpucolTestRows;
 
-GPUCOL_ROW_FN void
-gpucol_pass_test_rows(const GpucolTestRows *args, uint32_t row, GpucolTeam team)
+GPUCOL_ROW_FN uint64_t
+gpucol_load_row_word(const void *bytes, bool constant, uint32_t item)
 {
-	uint8_t state = gpucol_load_state(&args->column, row);
+	return constant ? GPUCOL_EACH_ROW(*(const uint8_t *) bytes) :
+					  ((const GpucolRowWord *) bytes)[item];
+}
+
+/* 1 in each byte that is zero, as false and GPUCOL_VALID are, and 0 in the others. */
+GPUCOL_ROW_FN uint64_t
+gpucol_zero_bytes(uint64_t word)
+{
+	return ~(((word & GPUCOL_EACH_ROW(0x7F)) + GPUCOL_EACH_ROW(0x7F)) | word) >> 7 &
+		   GPUCOL_EACH_ROW(1);
+}
+
+GPUCOL_ROW_FN void
+gpucol_pass_test_rows(const GpucolTestRows *args, uint32_t item, GpucolTeam team)
+{
+	const GpucolColumn *column = &args->column;
+	GpucolRowWord	   *row_states = (GpucolRowWord *) args->row_states + item;
+	uint64_t			states =
+		   column->states != NULL ? gpucol_load_row_word(column->states, column->constant, item) : 0;
 
 	(void) team;
-	if (args->filter && state == GPUCOL_VALID &&
-		gpucol_load_as(&args->column, GPUCOL_BOOL, row).word == 0)
-		state = GPUCOL_NULL;
-	if ((state == GPUCOL_RECHECK || (args->filter && state == GPUCOL_NULL)) &&
-		args->row_states[row] == GPUCOL_VALID)
-		args->row_states[row] = state;
+	if (args->filter)
+		states |= GPUCOL_NULL *
+				  gpucol_zero_bytes(states |
+									gpucol_load_row_word(column->values, column->constant, item));
+	else
+		states &= GPUCOL_EACH_ROW(GPUCOL_RECHECK);
+	*row_states |= states & 0xFF * gpucol_zero_bytes(*row_states);
 }
 
 /* Rows and their ranks as pairs to sort.  Rows that are not in the batch come last. */

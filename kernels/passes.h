@@ -25,6 +25,7 @@
 	PASS(PACK_STRINGS, GpucolPackStrings, gpucol_pass_pack_strings, 8) \
 	PASS(PROBE, GpucolKeyLookup, gpucol_pass_probe, 1) \
 	PASS(STORE_KEYS, GpucolKeyLookup, gpucol_pass_store_keys, 1) \
+	PASS(STORE_LONG_KEYS, GpucolKeyLookup, gpucol_pass_store_keys, 8) \
 	PASS(RESOLVE_ENTRIES, GpucolKeyLookup, gpucol_pass_resolve_entries, 1) \
 	PASS(REHASH, GpucolRehash, gpucol_pass_rehash, 1) \
 	PASS(MERGE_WORDS, GpucolMergeWords, gpucol_pass_merge_words, 1) \

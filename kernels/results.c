@@ -4,8 +4,8 @@
  */
 #include <stdlib.h>
 
-#include "ops.h"
 #include "passes.h"
+#include "reorder.h"
 #include "results.h"
 
 /* A backend holds one result at a time, so these bound its memory. */
@@ -29,23 +29,13 @@ typedef struct Slice
 } Slice;
 
 static void
-gather_column(const Slice *slice, uint32_t index, GpucolColumn to)
+gather_column(Slice *slice, uint32_t index, GpucolColumn to)
 {
 	const GpucolSelection *selection = slice->selection;
 	bool own_positions = selection->last_positions != NULL && index + 1 == selection->ncolumns;
 	const int64_t *positions = own_positions ? selection->last_positions : selection->positions;
-	GpucolLaunch   launch = {.op = GPUCOL_OP_GATHER, .nargs = 2, .nrows = slice->header->nrows};
 
-	launch.args[0] = selection->columns[index];
-	launch.args[1] = (GpucolColumn){
-		.values = (int64_t *) positions + slice->first, .nrows = launch.nrows, .type = GPUCOL_INT8};
-	launch.results[0] = to;
-	launch.results[0].bytes = launch.args[0].bytes;
-	launch.call.arg_types = to.type | GPUCOL_INT8 << 4;
-	launch.call.result_type = to.type;
-	launch.call.team = gpucol_solo();
-	if (launch.nrows > 0)
-		slice->space.device->run_op(slice->space.device, &launch);
+	gpucol_gather_column(&slice->space, selection->columns[index], positions + slice->first, to);
 }
 
 GpucolPackStrings

@@ -229,6 +229,20 @@ __launch_bounds__(BLOCK_THREADS)
 	}
 }
 
+/* A streaming load, which leaves the cache to what is read at random. */
+template <int type>
+DEVICE_FN GpucolValue
+load_once(const GpucolColumn &column, uint32_t row)
+{
+	Stored<type> stored =
+		__ldcs((const Stored<type> *) column.values + (column.constant ? 0 : row));
+	GpucolColumn registers = {&stored};
+	GpucolValue	 value = gpucol_load_as(&registers, type, 0);
+
+	value.state = gpucol_load_state(&column, row);
+	return value;
+}
+
 /* A thread's rows lie a block apart, so that a map in order reads whole lines of the source. */
 template <class Op, class T>
 static __global__ void
@@ -249,7 +263,7 @@ __launch_bounds__(BLOCK_THREADS) gather_kernel(const __grid_constant__ GpucolLau
 		states[i] = row_state(launch, indexes[i]);
 	}
 	WITH_WORD_TYPE(map.type, GPUCOL_UNROLL for (int i = 0; i < QUAD; i++) positions[i] =
-								 gpucol_load_as(&map, type, indexes[i]))
+								 load_once<type>(map, indexes[i]))
 
 	GPUCOL_UNROLL
 	for (int i = 0; i < QUAD; i++)

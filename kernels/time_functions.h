@@ -356,6 +356,22 @@ gpucol_op_add_interval(GpucolCall call, const GpucolValue *args, GpucolValue *re
 		results[0] = gpucol_no_value(GPUCOL_RECHECK);
 }
 
+/* args[0] plus args[1] microseconds, which may stand for their negative subtracted. */
+GPUCOL_ROW_FN void
+gpucol_op_add_microseconds(GpucolCall call, const GpucolValue *args, GpucolValue *results)
+{
+	__int128 sum = (__int128) args[0].word + args[1].word;
+
+	(void) call;
+	if (args[1].word == INT64_MIN)
+		results[0] = gpucol_no_value(GPUCOL_RECHECK);
+	else if (gpucol_time_is_infinite(GPUCOL_INT8, args[0].word))
+		results[0] = args[0];
+	else
+		results[0] = gpucol_time_if(gpucol_time_in_range(args[0].word) && gpucol_time_in_range(sum),
+									(int64_t) sum);
+}
+
 /* date_bin() of args[0], from the origin args[1], with the positive stride args[2]. */
 GPUCOL_ROW_FN void
 gpucol_op_bin_time(GpucolCall call, const GpucolValue *args, GpucolValue *results)

@@ -60,6 +60,17 @@ FROM unnest(ARRAY['UTC', 'America/New_York', 'America/Sao_Paulo', 'Australia/Lor
 SELECT pg_temp.compare('changes', VARIADIC pg_temp.each('%s AT TIME ZONE %L', 'ts t', :'zones'));
 SELECT pg_temp.compare('changes', VARIADIC pg_temp.each('date_trunc(''day'', ts, %L)', :'zones'));
 
+-- Multiples of an interval: halves of a microsecond, and products that overflow or are no number
+SET timezone = 'America/New_York';
+SELECT pg_temp.compare('changes', VARIADIC
+    pg_temp.each('%s + interval ''5 min'' * floor(extract(minute FROM ts) / 5)', 'ts t d') ||
+    pg_temp.each('ts %s (id - 99) / 2.0 * interval %L', '+ -', '1us -25hours 0.333333s 0s'));
+SELECT pg_temp.compare('(SELECT * FROM changes WHERE id < 9) c', VARIADIC
+    pg_temp.each('ts %s (id * %L::float8) * interval ''1 us''', '+ -', 'NaN Infinity 1e-320 9223372036854775808 -9223372036854775808 1e18') ||
+    pg_temp.each('timestamptz ''infinity'' %s (id * %L::float8) * interval ''1 us''', '+ -', '1 9223372036854775808') ||
+    $$ts + nullif(id, 3) * interval '1 s'$$::text);
+RESET timezone;
+
 -- Values that only an execution shows
 SELECT pg_temp.compare('(SELECT * FROM changes WHERE id < 9) c', $$ts AT TIME ZONE pg_temp.later('Asia/Tokyo')$$,
     $$ts AT TIME ZONE pg_temp.later('Nowhere')$$, $$date_trunc(pg_temp.later('dow'), ts)$$, 'date_trunc(pg_temp.later(NULL), ts)',

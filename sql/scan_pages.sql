@@ -94,6 +94,17 @@ COMMIT;
 SELECT pg_temp.work_done('INSERT INTO changing SELECT id + 1000, v FROM changing WHERE v > 0');
 SELECT count(*) FROM changing;
 
+-- Costly steps after a filter that keeps few rows, or none, run over just those and the rows that fall back.
+CREATE TABLE sparse AS
+SELECT i AS id, CASE WHEN i % 3 > 0 THEN i / 8.0 END AS n, CASE WHEN i = 1000 THEN numeric 'NaN' ELSE i % 50 END AS lot, 'a/' || i AS path
+FROM generate_series(1, 2001) i;
+SELECT pg_temp.verify(format(query, lot))
+FROM unnest(ARRAY['SELECT id, n / 3, split_part(path, ''/'', 2) FROM sparse WHERE lot > %s AND id / 7.0 > 270',
+                  'SELECT path || ''!'' FROM sparse WHERE lot > %s ORDER BY n / 3 DESC NULLS LAST LIMIT 2',
+                  'SELECT left(path, 3) < ''a/5'' COLLATE "C", count(n), sum(round(n / 3)) FROM sparse WHERE lot > %s GROUP BY 1']) query,
+     unnest('{48, 49}'::int[]) lot;
+DROP TABLE sparse;
+
 -- A page to a batch.
 SET gpucol.batch_size = '8kB';
 SELECT pg_temp.verify($$SELECT id, s, long FROM mixed WHERE big > 1$$);

@@ -3,13 +3,14 @@
  *		Compile functions of dates and timestamps.
  *
  * Fields, zones and intervals become constants, so each must be the same for
- * every row.
+ * every row.  Only the factor of an interval may vary.
  */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
 #include "common/int.h"
 #include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "parser/scansup.h"
 #include "utils/builtins.h"
 #include "utils/datetime.h"
@@ -217,9 +218,56 @@ compile_field_function(GpucolCompiler *compiler, GpucolInvocation *call)
 						   call->type, 0, time, zone, field);
 }
 
+/*
+ * A constant interval times a number, in microseconds.  The variant says which
+ * argument is the interval.  Fractions of days and months would cascade.
+ */
+static int
+compile_multiple(GpucolCompiler *compiler, GpucolInvocation *call, int sign)
+{
+	const Const	   *given = list_nth(call->args, call->variant);
+	const Interval *unit =
+		IsA(given, Const) && !given->constisnull ? DatumGetIntervalP(given->constvalue) : NULL;
+	int product;
+
+	if (unit == NULL || unit->month != 0 || unit->day != 0)
+		return gpucol_refuse(compiler, call->expr,
+							 "a multiplied interval must be a constant without days or months");
+	product = gpucol_emit(compiler, FLOAT_ARITHMETIC, GPUCOL_FLOAT8, GPUCOL_MULTIPLY,
+						  gpucol_arg(compiler, call, 1 - call->variant),
+						  gpucol_add_constant(compiler->builder, GPUCOL_FLOAT8,
+											  gpucol_float(sign * (double) unit->time)));
+	return gpucol_emit(compiler, CAST_WORD, GPUCOL_INT8, 0, product);
+}
+
+static int
+compile_add_multiple(GpucolCompiler *compiler, GpucolInvocation *call, OpExpr *product)
+{
+	GpucolInvocation multiple;
+
+	if (!gpucol_begin_call(compiler, &multiple, (Expr *) product, product->opfuncid, product->args,
+						   InvalidOid))
+		return GPUCOL_NO_COLUMN;
+	return gpucol_emit(
+		compiler, ADD_MICROSECONDS, call->type, 0, time_arg(compiler, call, 0),
+		compile_multiple(compiler, &multiple, call->variant == GPUCOL_SUBTRACT ? -1 : 1));
+}
+
+static bool
+is_varying_multiple(Expr *interval)
+{
+	if (!IsA(interval, OpExpr) || gpucol_is_invariant(interval))
+		return false;
+	set_opfuncid((OpExpr *) interval);
+	return ((OpExpr *) interval)->opfuncid == F_INTERVAL_MUL ||
+		   ((OpExpr *) interval)->opfuncid == F_MUL_D_INTERVAL;
+}
+
 static int
 compile_add_interval(GpucolCompiler *compiler, GpucolInvocation *call)
 {
+	if (is_varying_multiple(lsecond(call->args)))
+		return compile_add_multiple(compiler, call, lsecond(call->args));
 	return gpucol_emit(compiler, ADD_INTERVAL, call->type, 0, time_arg(compiler, call, 0),
 					   zone_of_type(compiler, gpucol_arg_typid(call, 0)),
 					   gpucol_translated_arg(compiler, call, 1, GPUCOL_BYTES, translate_interval));
@@ -257,6 +305,8 @@ const GpucolBuiltin gpucol_time_builtins[] = {
 	{F_TIMESTAMP_MI_INTERVAL, compile_add_interval, GPUCOL_SUBTRACT},
 	{F_TIMESTAMPTZ_PL_INTERVAL, compile_add_interval, GPUCOL_ADD},
 	{F_TIMESTAMPTZ_MI_INTERVAL, compile_add_interval, GPUCOL_SUBTRACT},
+	{F_INTERVAL_MUL, NULL, 0}, /* only within the above, as no column holds intervals */
+	{F_MUL_D_INTERVAL, NULL, 1},
 	{F_DATE_BIN_INTERVAL_TIMESTAMP_TIMESTAMP, compile_date_bin},
 	{F_DATE_BIN_INTERVAL_TIMESTAMPTZ_TIMESTAMPTZ, compile_date_bin},
 	DIRECT(F_DATE_PLI, DATE_ARITHMETIC, GPUCOL_DATE_PLUS_DAYS),

@@ -110,6 +110,8 @@ bench_gather()
 				Case(GPUCOL_OP_GATHER, 0, {source, in_order}, source.type));
 		measure("GATHER at random, " + name,
 				Case(GPUCOL_OP_GATHER, 0, {source, random}, source.type));
+		measure("GATHER at random, no states, " + name,
+				Case(GPUCOL_OP_GATHER, 0, {source, random}, source.type).without_states());
 	}
 }
 

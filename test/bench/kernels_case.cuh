@@ -190,6 +190,14 @@ public:
 			result.states = Mirror(nrows);
 	}
 
+	/* As the engine has it for a GATHER whose rows cannot be NULL. */
+	Case &
+	without_states()
+	{
+		results[0].states = Mirror();
+		return *this;
+	}
+
 	/* Give a BUILD too little room.  Any row may then be left to PostgreSQL, but none be wrong. */
 	void
 	cramp()
