@@ -13,6 +13,7 @@
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 
+#include "op.h"
 #include "pass_accumulate.h"
 
 namespace gpucol_accumulating
@@ -20,6 +21,7 @@ namespace gpucol_accumulating
 constexpr uint32_t cache_lines = 2048;
 constexpr uint32_t block_threads = 512;
 constexpr uint32_t rows_in_flight = 4;
+constexpr int	   no_argument = -1; /* in place of a GpucolType */
 /* Enough rows for a block to repay clearing and flushing its cache, yet blocks for all of a card. */
 constexpr uint32_t least_block_rows = 4096;
 constexpr uint32_t most_blocks = 528;
@@ -107,8 +109,33 @@ take_in(Held &held, uint64_t term)
 		held.high += (static_cast<int64_t>(term) >> 63) + (held.low < term);
 }
 
+/* All loads come before any branch on the type or the term, so that they are under way together. */
+template <int Type>
+__device__ __forceinline__ void
+load_terms(const GpucolAccumulate &args, uint32_t first, uint32_t end, uint32_t *groups,
+		   uint64_t *terms)
+{
+	GpucolValue values[rows_in_flight];
+
+#pragma unroll
+	for (uint32_t i = 0; i < rows_in_flight; i++)
+	{
+		uint32_t row = min(first + i * block_threads, end - 1);
+
+		values[i] = Type == no_argument ? gpucol_integer(0) :
+										  gpucol_load_as(&args.rows.argument, Type, row);
+		groups[i] = gpucol_group_of(&args.rows, row);
+	}
+#pragma unroll
+	for (uint32_t i = 0; i < rows_in_flight; i++)
+		terms[i] = groups[i] == GPUCOL_NO_GROUP || first + i * block_threads >= end ?
+					   0 :
+					   gpucol_term(Type == no_argument ? GPUCOL_TERM_ONE : args.accumulator.term,
+								   Type, values[i]);
+}
+
 /* A block's rows are neighbours, which in a log often share a group. */
-template <int Kind>
+template <int Kind, int Type>
 __global__ void
 __launch_bounds__(block_threads)
 	accumulate(const __grid_constant__ GpucolAccumulate args, uint32_t block_rows)
@@ -130,13 +157,11 @@ __launch_bounds__(block_threads)
 		uint32_t groups[rows_in_flight];
 		uint64_t terms[rows_in_flight];
 
-#pragma unroll
-		for (uint32_t i = 0; i < rows_in_flight; i++)
-			terms[i] = gpucol_row_term(&args, min(first + i * block_threads, end - 1), &groups[i]);
+		load_terms<Type>(args, first, end, groups, terms);
 #pragma unroll
 		for (uint32_t i = 0; i < rows_in_flight; i++)
 		{
-			if (terms[i] == 0 || first + i * block_threads >= end)
+			if (terms[i] == 0)
 				continue;
 			if (groups[i] != held.group)
 			{
@@ -158,22 +183,33 @@ __launch_bounds__(block_threads)
 							  cache.high[line]);
 	}
 }
+
+template <int Type>
+auto
+kernel_for(int kind)
+{
+	/* In the order of GpucolAccumulatorKind. */
+	void (*const kernels[])(GpucolAccumulate, uint32_t) = {
+		accumulate<GPUCOL_SUM, Type>, accumulate<GPUCOL_SUM_WIDE, Type>,
+		accumulate<GPUCOL_SUM_FLOAT, Type>, accumulate<GPUCOL_MAXIMUM, Type>};
+
+	return kernels[kind];
+}
 } // namespace gpucol_accumulating
 
 inline cudaError_t
 gpucol_launch_accumulate(const GpucolAccumulate &args, cudaStream_t stream)
 {
 	using namespace gpucol_accumulating;
-	/* In the order of GpucolAccumulatorKind. */
-	void (*const kernels[])(GpucolAccumulate,
-							uint32_t) = {accumulate<GPUCOL_SUM>, accumulate<GPUCOL_SUM_WIDE>,
-										 accumulate<GPUCOL_SUM_FLOAT>, accumulate<GPUCOL_MAXIMUM>};
+	auto	 kernel = kernel_for<no_argument>(args.accumulator.kind);
 	uint32_t block_rows =
 		max((args.nitems / most_blocks / block_threads + 1) * block_threads, least_block_rows);
 	uint32_t blocks = (args.nitems + block_rows - 1) / block_rows;
 
+	if (args.accumulator.term != GPUCOL_TERM_ONE)
+		GPUCOL_WITH_TYPE(args.rows.argument.type, kernel = kernel_for<type>(args.accumulator.kind))
 	if (blocks > 0)
-		kernels[args.accumulator.kind]<<<blocks, block_threads, 0, stream>>>(args, block_rows);
+		kernel<<<blocks, block_threads, 0, stream>>>(args, block_rows);
 	return cudaGetLastError();
 }
 

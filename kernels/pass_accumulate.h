@@ -37,26 +37,19 @@ typedef struct GpucolAccumulate
 	uint64_t		 *high;
 } GpucolAccumulate;
 
-/* What a row brings to *group: zero if nothing. */
-GPUCOL_ROW_FN uint64_t
-gpucol_row_term(const GpucolAccumulate *args, uint32_t row, uint32_t *group)
-{
-	const GpucolColumn *argument = &args->rows.argument;
-	GpucolValue			value =
-		args->accumulator.term == GPUCOL_TERM_ONE ? gpucol_integer(0) : gpucol_load(argument, row);
-
-	*group = gpucol_group_of(&args->rows, row);
-	return *group == GPUCOL_NO_GROUP ? 0 :
-									   gpucol_term(args->accumulator.term, argument->type, value);
-}
-
 GPUCOL_ROW_FN void
 gpucol_pass_accumulate(const GpucolAccumulate *args, uint32_t row, GpucolTeam team)
 {
-	uint32_t group;
-	uint64_t term = gpucol_row_term(args, row, &group);
+	const GpucolColumn *argument = &args->rows.argument;
+	uint32_t			group = gpucol_group_of(&args->rows, row);
+	uint64_t			term;
 
 	(void) team;
+	if (group == GPUCOL_NO_GROUP)
+		return;
+	term = gpucol_term(args->accumulator.term, argument->type,
+					   args->accumulator.term == GPUCOL_TERM_ONE ? gpucol_integer(0) :
+																   gpucol_load(argument, row));
 	if (term != 0)
 		gpucol_accumulate(args->accumulator.kind, &args->low[group], &args->high[group], term,
 						  (uint64_t) ((int64_t) term >> 63));

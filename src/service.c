@@ -24,6 +24,7 @@
 #include "service_cache.h"
 #include "service_jobs.h"
 #include "service_memory.h"
+#include "service_queues.h"
 #include "settings.h"
 
 /* Released memory is kept this long for the next query, as mapping it anew is slow. */
@@ -183,7 +184,7 @@ keep_polling(bool busy)
 static void
 while_engine_waits(bool first)
 {
-	bool busy = gpucol_jobs_move_chunks();
+	bool busy = gpucol_move_chunks();
 
 	handle_events();
 	if (!keep_polling(busy || first))
@@ -276,6 +277,7 @@ start(void)
 	pin_staging();
 	cache = gpucol_cache_begin(&card.device);
 	gpucol_memory_begin(&card, staging, cache);
+	gpucol_queues_begin(&card, staging, cache);
 	gpucol_jobs_begin(&card, staging, cache);
 	open_for_jobs(dsm_segment_handle(segment));
 }
@@ -321,7 +323,7 @@ gpucol_service_main(Datum arg)
 		handle_events();
 		gpucol_memory_tend();
 		gpucol_cache_tend();
-		busy = gpucol_jobs_move_chunks();
+		busy = gpucol_move_chunks();
 		busy |= gpucol_jobs_run_next();
 		if (!keep_polling(busy || card.device.status == GPUCOL_FAULT))
 			sleep_until_needed();

@@ -23,7 +23,7 @@
 #define DEFAULT_MAX_READERS 15
 #define DEFAULT_STAGING_SIZE (64 * MEGABYTE)
 #define DEFAULT_CHUNK_SIZE MEGABYTE
-#define DEFAULT_SPIN_TIME 200
+#define DEFAULT_SPIN_TIME 1000
 #define DEFAULT_SUFFIX_LIST "/usr/share/publicsuffix/public_suffix_list.dat"
 
 int	 gpucol_device_setting = GPUCOL_DEVICE_AUTO;

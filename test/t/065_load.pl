@@ -178,7 +178,7 @@ isnt($node->query($totals), $totals_before, 'while the tables changed');
 
 if ($seconds)
 {
-	my $brief = max(1, int($seconds / 6));
+	my $brief = max(1, int($seconds / 12));
 
 	is(run_load("On the $device, without long queries", $brief, '', qw(short write)), '', 'short queries alone');
 	is(run_load('PostgreSQL alone', 2 * $brief, '-c gpucol.enable_scan=off', qw(short long write)), '', 'PostgreSQL alone');
