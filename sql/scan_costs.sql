@@ -34,3 +34,16 @@ SELECT pg_temp.taken($$SELECT count(*) FROM essays$$);
 
 -- A LIMIT that is met at once.
 SELECT pg_temp.taken($$SELECT * FROM orders WHERE status = 200 LIMIT 5$$);
+
+-- A quicker scan of one side is not worth the other side's parallel workers, unless an index spares reading that.
+CREATE TABLE visits AS SELECT i % 50000 AS buyer, repeat('x', 400) AS path FROM generate_series(1, 150000) i;
+CREATE TABLE buyers AS SELECT i AS id, i % 2 AS kind FROM generate_series(1, 60000) i;
+ANALYZE visits, buyers;
+\set joined 'SELECT kind, count(path) FROM visits JOIN buyers ON buyer = id WHERE id < 9 GROUP BY 1'
+SELECT pg_temp.taken(:'joined');
+SET max_parallel_workers_per_gather = 0;
+SELECT pg_temp.taken(:'joined');
+RESET max_parallel_workers_per_gather;
+CREATE INDEX ON visits (buyer);
+SELECT pg_temp.taken(:'joined');
+DROP TABLE visits, buyers;

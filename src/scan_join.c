@@ -124,7 +124,8 @@ gpucol_feeding_join(PlannerInfo *root, RelOptInfo *rel, List *exprs, GpucolWork 
 	if (join->outerjoinpath == NULL)
 		return NULL;
 
-	if (join->path.parallel_aware)
+	/* The model may have kept to a side that workers can run. */
+	if (!IsA(join->innerjoinpath, UniquePath))
 		join->innerjoinpath = join->innerjoinpath->parent->cheapest_total_path;
 	join->innerjoinpath =
 		&create_material_path(join->innerjoinpath->parent, join->innerjoinpath)->path;

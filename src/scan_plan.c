@@ -17,6 +17,7 @@
 #include "settings.h"
 
 static set_rel_pathlist_hook_type	next_scan_hook;
+static set_join_pathlist_hook_type	next_join_hook;
 static create_upper_paths_hook_type next_upper_hook;
 
 static Node *
@@ -180,6 +181,16 @@ scan_hook(PlannerInfo *root, RelOptInfo *rel, Index index, RangeTblEntry *entry)
 }
 
 static void
+join_hook(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo *inner, JoinType type,
+		  JoinPathExtraData *extra)
+{
+	if (next_join_hook != NULL)
+		next_join_hook(root, join, outer, inner, type, extra);
+	if (gpucol_device_setting == GPUCOL_DEVICE_AUTO && join->partial_pathlist != NIL)
+		gpucol_charge_serial_joins(join, outer, inner);
+}
+
+static void
 upper_hook(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output,
 		   void *extra)
 {
@@ -204,6 +215,8 @@ gpucol_install_scan(void)
 	RegisterCustomScanMethods(&plan_methods);
 	next_scan_hook = set_rel_pathlist_hook;
 	set_rel_pathlist_hook = scan_hook;
+	next_join_hook = set_join_pathlist_hook;
+	set_join_pathlist_hook = join_hook;
 	next_upper_hook = create_upper_paths_hook;
 	create_upper_paths_hook = upper_hook;
 }

@@ -99,6 +99,7 @@ my $one_host = q{
 	SELECT verify('history', 'host' || :host || '.example', array_agg(answer))
 	FROM (SELECT concat_ws(' ', 'host' || :host || '.example', count(*), sum(bytes)) AS answer FROM q HAVING count(*) > 0) total;};
 
+# A VACUUM warns when it skips the table, and a warning in the log would pass for a leak.
 sub writer
 {
 	my ($table) = @_;
@@ -115,7 +116,9 @@ sub writer
 			COMMIT;
 		\\endif
 		\\if random(1, 300) = 1
+			SET log_min_messages = error;
 			VACUUM (SKIP_LOCKED, TRUNCATE off, INDEX_CLEANUP on) $table;
+			RESET log_min_messages;
 		\\endif};
 }
 
