@@ -66,7 +66,7 @@ SELECT pg_temp.compare('changes', VARIADIC
     pg_temp.each('%s + interval ''5 min'' * floor(extract(minute FROM ts) / 5)', 'ts t d') ||
     pg_temp.each('ts %s (id - 99) / 2.0 * interval %L', '+ -', '1us -25hours 0.333333s 0s'));
 SELECT pg_temp.compare('(SELECT * FROM changes WHERE id < 9) c', VARIADIC
-    pg_temp.each('ts %s (id * %L::float8) * interval ''1 us''', '+ -', 'NaN Infinity 1e-320 9223372036854775808 -9223372036854775808 1e18') ||
+    pg_temp.each('ts %s (id * %L::float8) * interval ''1 us''', '+ -', 'NaN 1e300 1e-320 9223372036854775808 -9223372036854775808 1e18') ||
     pg_temp.each('timestamptz ''infinity'' %s (id * %L::float8) * interval ''1 us''', '+ -', '1 9223372036854775808') ||
     $$ts + nullif(id, 3) * interval '1 s'$$::text);
 RESET timezone;
