@@ -93,11 +93,20 @@ gpucol_channel_give_up_chunks(GpucolChannel *channel)
 }
 
 void
+gpucol_channel_mark_long_stream(GpucolChannel *channel, bool marked)
+{
+	if (channel->long_stream != marked)
+		pg_atomic_fetch_add_u32(&channel->staging->long_streams, marked ? 1 : -1);
+	channel->long_stream = marked;
+}
+
+void
 gpucol_channel_close(GpucolChannel *channel)
 {
 	/* A wait that an error cut short would point into memory that may be unmapped below. */
 	ConditionVariableCancelSleep();
 	gpucol_channel_give_up_chunks(channel);
+	gpucol_channel_mark_long_stream(channel, false);
 	if (!channel->joined)
 		gpucol_staging_close_slot(channel->staging, channel->id);
 	gpucol_link_close(channel->link);

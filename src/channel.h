@@ -20,6 +20,7 @@ typedef struct GpucolChannel
 	bool		   failed;
 	size_t		   batch_size;
 	bool		   may_hold_chunks;
+	bool		   long_stream;
 	int			   page_chunk;
 	int64		   waited_us;
 } GpucolChannel;
@@ -48,6 +49,9 @@ extern size_t gpucol_channel_batch_size(const GpucolChannel *channel);
 extern size_t gpucol_channel_page_room(const GpucolChannel *channel);
 extern char	 *gpucol_channel_begin_pages(GpucolChannel *channel);
 extern void	  gpucol_channel_end_pages(GpucolChannel *channel, size_t size);
+
+/* Count the job in the staging's long_streams, or no longer. */
+extern void gpucol_channel_mark_long_stream(GpucolChannel *channel, bool marked);
 
 /* The size of the oldest result, or 0 once all has been run and none is left. */
 extern size_t gpucol_channel_await_result(GpucolChannel *channel);

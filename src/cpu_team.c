@@ -10,7 +10,7 @@
 #include "buffer.h"
 #include "cpu_team.h"
 
-/* Clear of the keys of heap_stream.c. */
+/* Clear of the keys of heap_stream.c and helpers.c. */
 #define TEAM_KEY UINT64CONST(101)
 #define QUEUES_KEY UINT64CONST(102)
 

@@ -7,64 +7,53 @@
  * chunk, and submits it to the leader's job.  On the CPU each runs the program
  * over its blocks too (cpu_team.h).
  *
- * The helpers are parallel workers, which share the leader's snapshot, locks
- * and serializable transaction.  They finish within one call, during which the
- * leader runs nothing of the user's.  So they can be used where a parallel plan
- * cannot: under a cursor, or in a statement that writes.
+ * The link and the cores are the same for all scans on the GPU, and more
+ * processes only take the service's core from it.  So those that run at once
+ * share what one would have alone.
  */
 #include "postgres.h"
 
-#include <sched.h>
-#include <signal.h>
-#include <unistd.h>
-
-#include "access/parallel.h"
 #include "access/table.h"
-#include "access/xact.h"
-#include "executor/instrument.h"
 #include "miscadmin.h"
-#include "optimizer/cost.h"
 #include "storage/bufmgr.h"
-#include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
 
 #include "cpu_team.h"
 #include "heap_stream.h"
+#include "helpers.h"
 #include "settings.h"
-#include "staging.h"
 
-/* The leader copies that many blocks in the few milliseconds that a helper takes to start. */
-#define BLOCKS_BEFORE_HELPERS 2048
-#define BLOCKS_PER_HELPER 1024
-
-/* The leader's and the service's.  If the service has to share its core, the link idles. */
-#define RESERVED_CORES 2
-
-/* After this long a process ID may be another process's. */
-#define EXIT_PATIENCE_MS 200
-#define EXIT_POLL_US 500
-
-/* Dynamic shared memory for a launch, with some to spare.  The first also makes the session's own. */
-#define LAUNCH_BYTES ((size_t) 4 * 1024 * 1024)
-#define HELPER_BYTES ((size_t) 512 * 1024)
+/* The leader compares its helpers with its share after so many runs of its own, some 20 ms. */
+#define RUNS_BETWEEN_REVIEWS 64
 
 #define ROUND_KEY UINT64CONST(1)
 #define EXTENTS_KEY UINT64CONST(2)
 
+typedef struct Claims
+{
+	pg_atomic_uint64 nblocks;
+	pg_atomic_uint32 closed; /* the leader is about to launch another number of helpers */
+} Claims;
+
+/* The helpers that a scan would have alone, and those that it has asked for. */
+typedef struct Share
+{
+	int wanted;
+	int helpers;
+} Share;
+
 typedef struct HelperReport
 {
-	BufferUsage	   buffers;
-	WalUsage	   wal;
 	TimestampTz	   began;
 	GpucolJobUsage usage;
 } HelperReport;
 
-/* The blocks of one call of gpucol_stream_blocks(), and all that a helper needs to know. */
+/* The blocks of one launch of helpers, and all that a helper needs to know. */
 typedef struct Round
 {
-	pg_atomic_uint64	nclaimed;
+	Claims				claims;
 	GpucolExtents		blocks; /* its pointer is the leader's */
 	Oid					relation;
 	bool				use_ring;
@@ -73,10 +62,6 @@ typedef struct Round
 	GpucolJobInvitation invitation; /* to the GPU */
 	HelperReport		reports[FLEXIBLE_ARRAY_MEMBER];
 } Round;
-
-/* The process IDs of the last helpers, in TopMemoryContext, and when they finished. */
-static List		  *exiting = NIL;
-static TimestampTz finished_at;
 
 PGDLLEXPORT void gpucol_reader_main(dsm_segment *segment, shm_toc *toc);
 
@@ -91,16 +76,35 @@ gpucol_describe_source(Relation relation, Snapshot snapshot, bool use_ring, bool
 							  .bypass_cache = place == GPUCOL_ON_GPU && gpucol_streaming_copy};
 }
 
-/* A run that has been claimed is always sent, which is why a round leaves no gaps. */
+static int
+due_helpers(const GpucolJob *job, int wanted)
+{
+	return wanted / Max(gpucol_job_long_streams(job), 1);
+}
+
+/* A launch takes milliseconds, so the processes have to change by a half. */
+static bool
+is_outdated(const Share *share, const GpucolJob *job)
+{
+	int due = due_helpers(job, share->wanted);
+
+	return 2 * (Max(due, share->helpers) + 1) > 3 * (Min(due, share->helpers) + 1);
+}
+
+/*
+ * A run that has been claimed is always sent, which is why a round leaves no
+ * gaps.  A helper has no share.
+ */
 static void
-send_runs(pg_atomic_uint64 *nclaimed, const GpucolExtents *blocks, const GpucolHeapSource *source,
-		  GpucolJob *job, bool with_helpers)
+send_runs(Claims *claims, const GpucolExtents *blocks, const GpucolHeapSource *source,
+		  GpucolJob *job, const Share *share)
 {
 	uint32 room = gpucol_job_page_room(job);
+	uint32 nruns = 0;
 
 	do
 	{
-		uint64 first = pg_atomic_fetch_add_u64(nclaimed, room);
+		uint64 first = pg_atomic_fetch_add_u64(&claims->nblocks, room);
 		char  *pages;
 
 		if (first >= blocks->nblocks)
@@ -111,7 +115,11 @@ send_runs(pg_atomic_uint64 *nclaimed, const GpucolExtents *blocks, const GpucolH
 		gpucol_job_end_pages(job,
 							 gpucol_copy_heap_blocks(source, blocks, first,
 													 Min(room, blocks->nblocks - first), pages));
-	} while (!gpucol_job_is_backed_up(job, with_helpers));
+
+		if (share != NULL && ++nruns % RUNS_BETWEEN_REVIEWS == 0 && is_outdated(share, job))
+			pg_atomic_write_u32(&claims->closed, true);
+	} while (!pg_atomic_read_u32(&claims->closed) &&
+			 !gpucol_job_is_backed_up(job, share == NULL || share->helpers > 0));
 }
 
 void
@@ -130,9 +138,9 @@ gpucol_reader_main(dsm_segment *segment, shm_toc *toc)
 	blocks.extents = shm_toc_lookup(toc, EXTENTS_KEY, false);
 	if (job != NULL)
 	{
-		InstrStartParallelQuery();
-		send_runs(&round->nclaimed, &blocks, &source, job, true);
-		InstrEndParallelQuery(&report->buffers, &report->wal);
+		gpucol_helper_begin();
+		send_runs(&round->claims, &blocks, &source, job, NULL);
+		gpucol_helper_end(toc);
 		report->usage = gpucol_job_usage(job);
 		if (round->place == GPUCOL_ON_CPU)
 			gpucol_team_hand_over(segment, toc, job);
@@ -141,92 +149,19 @@ gpucol_reader_main(dsm_segment *segment, shm_toc *toc)
 	table_close(relation, AccessShareLock);
 }
 
-static int
-usable_cores(void)
-{
-#ifdef CPU_COUNT
-	cpu_set_t cores;
-
-	if (sched_getaffinity(0, sizeof(cores), &cores) == 0)
-		return CPU_COUNT(&cores);
-#endif
-	return (int) sysconf(_SC_NPROCESSORS_ONLN);
-}
-
-static int
-helpers_for(GpucolPlace place, bool temporary, BlockNumber nblocks)
-{
-	int helpers;
-
-	if (temporary || !IsUnderPostmaster || IsParallelWorker())
-		return 0;
-
-	if (gpucol_force_readers >= 0)
-		helpers = gpucol_force_readers;
-	else if (nblocks < BLOCKS_BEFORE_HELPERS)
-		helpers = 0;
-	else
-		helpers = Min((int) ((nblocks - BLOCKS_BEFORE_HELPERS) / BLOCKS_PER_HELPER),
-					  place == GPUCOL_ON_GPU ? usable_cores() - RESERVED_CORES :
-											   max_parallel_workers_per_gather);
-
-	/* The service takes a worker slot too. */
-	helpers =
-		Min(helpers, Min(max_parallel_workers, max_worker_processes - (place == GPUCOL_ON_GPU)));
-	return Max(Min(helpers, gpucol_max_readers), 0);
-}
-
-int
-gpucol_reader_processes(GpucolPlace place, bool temporary, BlockNumber nblocks)
-{
-	return 1 + helpers_for(place, temporary, nblocks);
-}
-
-/* Until they are gone they take up worker slots, which the next launch may want. */
 static void
-await_exits(void)
+open_claims(Claims *claims, const GpucolStream *stream)
 {
-	ListCell *cell;
-
-	foreach(cell, exiting)
-	{
-		while (!TimestampDifferenceExceeds(finished_at, GetCurrentTimestamp(), EXIT_PATIENCE_MS) &&
-			   kill(lfirst_int(cell), 0) == 0)
-		{
-			CHECK_FOR_INTERRUPTS();
-			pg_usleep(EXIT_POLL_US);
-		}
-	}
-
-	/* The postmaster frees a worker's slot just after it has seen the exit. */
-	if (exiting != NIL &&
-		!TimestampDifferenceExceeds(finished_at, GetCurrentTimestamp(), EXIT_PATIENCE_MS))
-		pg_usleep(EXIT_POLL_US);
-	list_free(exiting);
-	exiting = NIL;
+	pg_atomic_init_u64(&claims->nblocks, stream->nsent);
+	pg_atomic_init_u32(&claims->closed, false);
 }
 
-/*
- * A helper that has finished has ended its transaction, but takes a while yet
- * to unmap shared memory.  Keep the context from waiting for that, so that the
- * query goes on, and may end, meanwhile.
- */
-static void
-defer_exits(ParallelContext *context)
+/* Returns whether the rest is to be sent at once, with another share. */
+static bool
+settle_claims(Claims *claims, GpucolStream *stream)
 {
-	MemoryContext caller = MemoryContextSwitchTo(TopMemoryContext);
-
-	for (int i = 0; i < context->nworkers_launched; i++)
-	{
-		pid_t pid;
-
-		if (GetBackgroundWorkerPid(context->worker[i].bgwhandle, &pid) == BGWH_STARTED)
-			exiting = lappend_int(exiting, pid);
-		pfree(context->worker[i].bgwhandle);
-		context->worker[i].bgwhandle = NULL;
-	}
-	finished_at = GetCurrentTimestamp();
-	MemoryContextSwitchTo(caller);
+	stream->nsent = Min(pg_atomic_read_u64(&claims->nblocks), stream->blocks.nblocks);
+	return pg_atomic_read_u32(&claims->closed) && stream->nsent < stream->blocks.nblocks;
 }
 
 static Round *
@@ -242,15 +177,11 @@ share_round(GpucolStream *stream, ParallelContext *context)
 	shm_toc_estimate_chunk(&context->estimator, size);
 	shm_toc_estimate_chunk(&context->estimator, extents_size);
 	shm_toc_estimate_keys(&context->estimator, 2);
-
-	/* The helpers start with the snapshot that is active here. */
-	PushActiveSnapshot(stream->source.snapshot);
-	InitializeParallelDSM(context);
-	PopActiveSnapshot();
+	gpucol_helpers_share(context, stream->source.snapshot);
 
 	round = shm_toc_allocate(context->toc, size);
 	memset(round, 0, size);
-	pg_atomic_init_u64(&round->nclaimed, stream->nsent);
+	open_claims(&round->claims, stream);
 	round->blocks = stream->blocks;
 	round->loads = stream->source.loads;
 	round->relation = RelationGetRelid(stream->source.relation);
@@ -277,14 +208,12 @@ collect_reports(GpucolStream *stream, Round *round, int helpers, TimestampTz beg
 	{
 		HelperReport *report = &round->reports[i];
 
-		InstrAccumParallelQuery(&report->buffers, &report->wal);
 		all_running = Max(all_running, report->began);
 		wait_ms += report->usage.wait_ms / helpers;
 		if (round->place == GPUCOL_ON_CPU)
 			gpucol_job_count_helper(stream->job, &report->usage);
 	}
 	stream->most_helpers = Max(stream->most_helpers, helpers);
-	gpucol_count(GPUCOL_COUNT_READERS_LAUNCHED, helpers);
 
 	elog(
 		DEBUG1,
@@ -293,49 +222,61 @@ collect_reports(GpucolStream *stream, Round *round, int helpers, TimestampTz beg
 		TimestampDifferenceMilliseconds(began, all_running), wait_ms);
 }
 
-static void
-read_with_helpers(GpucolStream *stream, int helpers)
+static bool
+read_with_helpers(GpucolStream *stream, const Share *share)
 {
 	TimestampTz		 began = GetCurrentTimestamp();
-	ParallelContext *context;
-	Round			*round;
-
-	await_exits();
-	EnterParallelMode();
-	context = CreateParallelContext(GPUCOL_LIBRARY, "gpucol_reader_main", helpers);
-	round = share_round(stream, context);
+	ParallelContext *context = gpucol_helpers_plan("gpucol_reader_main", share->helpers);
+	Round			*round = share_round(stream, context);
+	bool			 again;
 
 	LaunchParallelWorkers(context);
-	send_runs(&round->nclaimed, &stream->blocks, &stream->source, stream->job, true);
+	send_runs(&round->claims, &stream->blocks, &stream->source, stream->job, share);
 	if (round->place == GPUCOL_ON_CPU)
 		gpucol_team_collect(context, stream->job);
-	WaitForParallelWorkersToFinish(context);
+	gpucol_helpers_wait(context);
 
-	stream->nsent = Min(pg_atomic_read_u64(&round->nclaimed), stream->blocks.nblocks);
+	again = settle_claims(&round->claims, stream);
 	collect_reports(stream, round, context->nworkers_launched, began);
-	defer_exits(context);
-	DestroyParallelContext(context);
-	ExitParallelMode();
+	gpucol_helpers_end(context);
+	return again;
+}
+
+static bool
+read_alone(GpucolStream *stream, const Share *share)
+{
+	Claims claims;
+
+	open_claims(&claims, stream);
+	send_runs(&claims, &stream->blocks, &stream->source, stream->job, share);
+	return settle_claims(&claims, stream);
+}
+
+static int
+wanted_helpers(const GpucolStream *stream)
+{
+	int helpers = gpucol_helpers_for(gpucol_job_place(stream->job),
+									 RelationUsesLocalBuffers(stream->source.relation),
+									 stream->blocks.nblocks - stream->nsent);
+
+	if (helpers == 0 || gpucol_job_is_backed_up(stream->job, true) ||
+		gpucol_job_is_lost(stream->job))
+		return 0;
+	return gpucol_helpers_fit(helpers, 0) ? helpers : 0;
 }
 
 void
 gpucol_stream_blocks(GpucolStream *stream)
 {
-	int				 helpers = helpers_for(gpucol_job_place(stream->job),
-										   RelationUsesLocalBuffers(stream->source.relation),
-										   stream->blocks.nblocks - stream->nsent);
-	pg_atomic_uint64 nclaimed;
+	Share share;
 
-	if (helpers > 0 && !gpucol_job_is_backed_up(stream->job, true) &&
-		!gpucol_job_is_lost(stream->job) &&
-		gpucol_free_shared_memory() >= LAUNCH_BYTES + helpers * HELPER_BYTES)
+	do
 	{
-		read_with_helpers(stream, helpers);
-		return;
-	}
-	pg_atomic_init_u64(&nclaimed, stream->nsent);
-	send_runs(&nclaimed, &stream->blocks, &stream->source, stream->job, false);
-	stream->nsent = Min(pg_atomic_read_u64(&nclaimed), stream->blocks.nblocks);
+		share.wanted = wanted_helpers(stream);
+		gpucol_job_mark_long_stream(stream->job, share.wanted > 0);
+		share.helpers = due_helpers(stream->job, share.wanted);
+	} while (share.helpers > 0 ? read_with_helpers(stream, &share) : read_alone(stream, &share));
+	gpucol_job_mark_long_stream(stream->job, false);
 }
 
 void

@@ -17,7 +17,6 @@ typedef struct GpucolStream
 	GpucolExtents blocks;
 	BlockNumber	  nsent; /* of them */
 	int			  most_helpers;
-
 } GpucolStream;
 
 extern GpucolHeapSource gpucol_describe_source(Relation relation, Snapshot snapshot, bool use_ring,
@@ -27,8 +26,5 @@ extern GpucolHeapSource gpucol_describe_source(Relation relation, Snapshot snaps
 extern void gpucol_stream_blocks(GpucolStream *stream);
 
 extern void gpucol_stream_end(GpucolStream *stream);
-
-/* For the planner: how many processes, this one included, would copy that many blocks. */
-extern int gpucol_reader_processes(GpucolPlace place, bool temporary, BlockNumber nblocks);
 
 #endif

@@ -443,6 +443,21 @@ gpucol_job_is_backed_up(const GpucolJob *job, bool with_helpers)
 }
 
 void
+gpucol_job_mark_long_stream(GpucolJob *job, bool marked)
+{
+	if (job->place == GPUCOL_ON_GPU)
+		gpucol_channel_mark_long_stream(&job->channel, marked);
+}
+
+int
+gpucol_job_long_streams(const GpucolJob *job)
+{
+	return job->place == GPUCOL_ON_GPU ?
+			   (int) pg_atomic_read_u32(&job->channel.staging->long_streams) :
+			   0;
+}
+
+void
 gpucol_job_ask_for_partial_groups(GpucolJob *job)
 {
 	GpucolProgram *no_outputs =

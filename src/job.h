@@ -101,6 +101,10 @@ extern void	  gpucol_job_end_pages(GpucolJob *job, uint32 npages);
 /* Whether so many results are waiting that they should be received before more is sent. */
 extern bool gpucol_job_is_backed_up(const GpucolJob *job, bool with_helpers);
 
+/* How many jobs on the GPU are marked as sending enough pages to want helpers; 0 for a job on the CPU. */
+extern void gpucol_job_mark_long_stream(GpucolJob *job, bool marked);
+extern int	gpucol_job_long_streams(const GpucolJob *job);
+
 /* Have all groups come back as partial ones. */
 extern void gpucol_job_ask_for_partial_groups(GpucolJob *job);
 

@@ -24,6 +24,7 @@
 #include "batch_builder.h"
 #include "buffer.h"
 #include "compat.h"
+#include "page_check.h"
 #include "residency.h"
 #include "settings.h"
 #include "shared.h"
@@ -32,6 +33,9 @@ StaticAssertDecl((BLCKSZ - MAXALIGN(SizeOfPageHeaderData)) * BITS_PER_BYTE / BIT
 						 GPUCOL_RANGE_BLOCKS &&
 					 VISIBILITYMAP_ALL_VISIBLE == 1,
 				 "unexpected layout of the visibility map");
+
+/* They are checked together, by one launch of helpers, and take a quarter of a megabyte each. */
+#define MAX_SUSPECT_RANGES 32
 
 struct GpucolResidency
 {
@@ -44,6 +48,7 @@ struct GpucolResidency
 	GpucolAnswer		  answer;
 	GpucolResidencyCounts counts;
 	GpucolBatchBuilder	 *patches;
+	List				 *suspects; /* to be checked before the next request */
 };
 
 const char *
@@ -184,9 +189,21 @@ read_map(GpucolResidency *residency)
 	residency->counts.visible_blocks = scan->nvisible;
 }
 
+static void
+check_suspects(GpucolResidency *residency)
+{
+	if (residency->suspects == NIL)
+		return;
+	gpucol_check_pages(residency->relation, residency->scan->nblocks, residency->suspects,
+					   residency->job);
+	list_free_deep(residency->suspects);
+	residency->suspects = NIL;
+}
+
 void
 gpucol_residency_ask(GpucolResidency *residency)
 {
+	check_suspects(residency);
 	read_map(residency);
 	gpucol_job_send(residency->job, GPUCOL_MESSAGE_RESIDENT_SCAN, residency->scan,
 					residency->scan_size);
@@ -197,39 +214,16 @@ gpucol_residency_ask(GpucolResidency *residency)
 	residency->answer = GPUCOL_ASK;
 }
 
-static XLogRecPtr
-page_lsn(Relation relation, BlockNumber block, BufferAccessStrategy strategy)
-{
-	Buffer	   buffer = ReadBufferExtended(relation, MAIN_FORKNUM, block, RBM_NORMAL, strategy);
-	XLogRecPtr lsn;
-
-	LockBuffer(buffer, BUFFER_LOCK_SHARE);
-	lsn = BufferGetLSNAtomic(buffer);
-	UnlockReleaseBuffer(buffer);
-	return lsn;
-}
-
 static void
-check_suspects(GpucolResidency *residency, const GpucolSuspects *suspects)
+keep_suspects(GpucolResidency *residency, const GpucolSuspects *suspects)
 {
-	GpucolBuffer		 buffer = {CurrentMemoryContext};
-	GpucolSuspects		*verdict = gpucol_buffer_reserve(&buffer, sizeof(GpucolSuspects));
-	BufferAccessStrategy strategy = GetAccessStrategy(BAS_BULKREAD);
+	MemoryContext caller = MemoryContextSwitchTo(residency->memory);
 
-	*verdict = *suspects;
-	for (uint32 i = 0; i < GPUCOL_RANGE_BLOCKS; i++)
-	{
-		BlockNumber block = verdict->range * GPUCOL_RANGE_BLOCKS + i;
-
-		CHECK_FOR_INTERRUPTS();
-		if (verdict->lsns[i] != InvalidXLogRecPtr &&
-			(block >= residency->scan->nblocks ||
-			 page_lsn(residency->relation, block, strategy) != verdict->lsns[i]))
-			verdict->lsns[i] = InvalidXLogRecPtr;
-	}
-	gpucol_job_send(residency->job, GPUCOL_MESSAGE_VERDICT, verdict, sizeof(GpucolSuspects));
-	FreeAccessStrategy(strategy);
-	gpucol_buffer_free(&buffer);
+	residency->suspects = lappend(residency->suspects, memcpy(palloc(sizeof(GpucolSuspects)),
+															  suspects, sizeof(GpucolSuspects)));
+	MemoryContextSwitchTo(caller);
+	if (list_length(residency->suspects) == MAX_SUSPECT_RANGES)
+		check_suspects(residency);
 }
 
 static void
@@ -254,7 +248,7 @@ bool
 gpucol_residency_take_answer(GpucolResidency *residency, const GpucolBatch *result)
 {
 	if (result->kind == GPUCOL_BATCH_SUSPECTS)
-		check_suspects(residency, gpucol_batch_bytes(result));
+		keep_suspects(residency, gpucol_batch_bytes(result));
 	else if (result->kind == GPUCOL_BATCH_COVERAGE)
 		take_coverage(residency, gpucol_batch_bytes(result));
 	else

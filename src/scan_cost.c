@@ -21,7 +21,7 @@
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
-#include "heap_stream.h"
+#include "helpers.h"
 #include "scan_planner.h"
 #include "service_cache.h"
 #include "settings.h"
@@ -118,13 +118,13 @@ gpucol_add_table_work(GpucolWork *work, PlannerInfo *root, RelOptInfo *rel, List
 	double		kernel_ns =
 		rel->tuples * (CPU_TUPLE_NS + depth * CPU_ATTRIBUTE_NS + gpucol_judged_ns(judge, factor));
 	bool temporary = get_rel_persistence(relid) == RELPERSISTENCE_TEMP;
-	int	 cpus = gpucol_reader_processes(GPUCOL_ON_CPU, temporary, rel->pages);
+	int	 cpus = 1 + gpucol_helpers_for(GPUCOL_ON_CPU, temporary, rel->pages);
 
 	work->tables++;
 	work->pages += rel->pages;
 	work->streamed_pages += streamed;
 	work->pages_per_reader +=
-		(double) streamed / gpucol_reader_processes(GPUCOL_ON_GPU, temporary, streamed);
+		(double) streamed / (1 + gpucol_helpers_for(GPUCOL_ON_GPU, temporary, streamed));
 	work->pages_per_cpu += (double) rel->pages / cpus;
 	work->cpu_helpers += cpus - 1;
 	work->length_factor = Max(work->length_factor, factor);

@@ -103,6 +103,7 @@ gpucol_staging_create(size_t size, size_t chunk_size)
 	SpinLockInit(&staging->mutex);
 	pg_atomic_init_u32(&staging->stopped, false);
 	pg_atomic_init_u32(&staging->has_mail, false);
+	pg_atomic_init_u32(&staging->long_streams, 0);
 	pg_atomic_init_u64(&staging->memory_used, 0);
 	pg_atomic_init_u64(&staging->memory_limit, 0);
 	pg_atomic_init_u64(&staging->batch_size, 0);

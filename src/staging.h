@@ -97,6 +97,9 @@ typedef struct GpucolStaging
 	pg_atomic_uint64 memory_limit;
 	pg_atomic_uint64 batch_size; /* the largest batch of pages for which every job has room */
 
+	/* Written by backends */
+	pg_atomic_uint32 long_streams;
+
 	GpucolSlot		   slots[GPUCOL_MAX_JOBS];
 	GpucolStagingChunk chunks[GPUCOL_MAX_COPIES];
 

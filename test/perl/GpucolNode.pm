@@ -16,10 +16,12 @@ sub launch
 	my $emulate = $ENV{GPUCOL_TEST_GPU} ? 'off' : 'on';
 
 	$node->init(allows_streaming => 1);
+
+	# VACUUM leaves a page that the background writer has pinned out of the visibility map.
 	$node->append_conf('postgresql.conf',
 		join "\n", "gpucol.emulate_gpu = $emulate",
 		'gpucol.device = gpu', 'shared_buffers = 16MB', 'max_connections = 30',
-		'autovacuum = off', 'log_statement = none', @settings);
+		'autovacuum = off', 'bgwriter_lru_maxpages = 0', 'log_statement = none', @settings);
 	$node->start;
 	$node->query('CREATE EXTENSION gpucol');
 	return $node;

@@ -49,6 +49,15 @@ streams('VACUUM ledger', PAGE_ROWS, 'rolled back and vacuumed');
 # No query sees the page's bit clear, so only LSNs can tell.
 streams('UPDATE ledger SET amount = -1000 WHERE id = 11; VACUUM ledger', PAGE_ROWS - 1, 'updated and vacuumed between two queries');
 streams('DELETE FROM ledger WHERE id = 12; VACUUM ledger; ' . insert(12, 12, 555) . '; VACUUM ledger', PAGE_ROWS - 1, 'a row replaced');
+
+# Helpers share the check of the LSNs.
+my $launched = $node->counter('readers_launched');
+$reader->query_safe('SET gpucol.force_readers = 2');
+$writer->query_safe('UPDATE ledger SET amount = -2000 WHERE id = 13; VACUUM ledger');
+loads($reader, $totals, 'mixed', 'checked by helpers');
+is($node->counter('readers_launched') - $launched, 4, 'two for the check, and two for the changed pages');
+$reader->query_safe('RESET gpucol.force_readers');
+
 $writer->query_safe('VACUUM FREEZE ledger');
 $reader->query_safe($totals);
 reads($reader, $totals, 'resident', 'frozen');
