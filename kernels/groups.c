@@ -144,21 +144,66 @@ flush(GpucolGroups *groups, GpucolWorkspace *scratch)
 	start_empty(groups);
 }
 
-static bool
-table_is_full(const GpucolKeyTable *table)
+/* Of the table that has the most. */
+static uint64_t
+most_key_bytes(const GpucolGroups *groups)
 {
-	return table->nentries >= GPUCOL_FULL_TABLE_ENTRIES || table->nbytes >= GPUCOL_FULL_TABLE_BYTES;
+	uint64_t most = groups->table.nbytes;
+
+	for (uint32_t set = 0; set < groups->grouping.nsets; set++)
+	{
+		if (groups->members[set].distinct.nbytes > most)
+			most = groups->members[set].distinct.nbytes;
+	}
+	return most;
+}
+
+static uint64_t
+string_bytes(GpucolWorkspace *scratch, GpucolColumn column, uint32_t nrows)
+{
+	GpucolPackStrings strings;
+	uint64_t		  nbytes;
+
+	if (column.type != GPUCOL_BYTES)
+		return 0;
+	strings = gpucol_measure_strings(scratch, column, nrows);
+	nbytes = gpucol_failed(scratch) ? 0 : gpucol_fetch_word(scratch, strings.offsets + nrows);
+	gpucol_free(scratch, strings.offsets);
+	return nbytes;
+}
+
+/* The most that these rows could add to the bytes of the tables. */
+static uint64_t
+measure_keys(const GpucolGrouping *grouping, GpucolWorkspace *scratch, const GpucolColumn *columns,
+			 uint32_t nrows)
+{
+	uint64_t nbytes = 0;
+
+	for (uint32_t i = 0; i < grouping->nkeys; i++)
+		nbytes += string_bytes(scratch, columns[i], nrows);
+	for (uint32_t i = 0; i < grouping->nsets; i++)
+		nbytes +=
+			string_bytes(scratch, columns[grouping->nkeys + grouping->sets[i].argument], nrows);
+	return nbytes;
 }
 
 static bool
-needs_flush(const GpucolGroups *groups)
+has_large_table(const GpucolGroups *groups)
+{
+	return most_key_bytes(groups) >= GPUCOL_LARGE_TABLE_BYTES;
+}
+
+static bool
+needs_flush(const GpucolGroups *groups, uint64_t new_bytes)
 {
 	const GpucolDevice *device = groups->space.device;
 	size_t				size = groups->space.size;
-	bool				full = table_is_full(&groups->table);
+	bool				full =
+		groups->table.nentries >= GPUCOL_FULL_TABLE_ENTRIES ||
+		(has_large_table(groups) && most_key_bytes(groups) + new_bytes > GPUCOL_MAX_TABLE_BYTES);
 
 	for (uint32_t set = 0; set < groups->grouping.nsets; set++)
-		full |= table_is_full(&groups->members[set].distinct) ||
+		full |= groups->members[set].distinct.nentries >= GPUCOL_FULL_TABLE_ENTRIES ||
 				groups->members[set].nlisted >= GPUCOL_FULL_TABLE_ENTRIES;
 
 	/* The next batch may double the tables, and a flush needs as much again. */
@@ -205,8 +250,6 @@ static bool
 find_groups(GpucolGroups *groups, GpucolWorkspace *scratch, const GpucolColumn *keys,
 			GpucolGroupedRows *rows, uint32_t nrows)
 {
-	if (needs_flush(groups))
-		flush(groups, scratch);
 	if (groups->grouping.nkeys > 0)
 	{
 		uint32_t *entries = gpucol_allocate(scratch, nrows * sizeof(uint32_t));
@@ -244,7 +287,12 @@ gpucol_groups_add(GpucolGroups *groups, GpucolWorkspace *scratch, const GpucolCo
 	const GpucolColumn	 *arguments = columns + grouping->nkeys;
 	GpucolGroupedRows	  rows = {.row_states = row_states};
 
-	if (nrows == 0 || !find_groups(groups, scratch, columns, &rows, nrows))
+	if (nrows == 0)
+		return;
+	if (needs_flush(groups,
+					has_large_table(groups) ? measure_keys(grouping, scratch, columns, nrows) : 0))
+		flush(groups, scratch);
+	if (!find_groups(groups, scratch, columns, &rows, nrows))
 		return;
 	for (uint32_t i = 0; i < grouping->naccumulators; i++)
 	{
@@ -298,6 +346,8 @@ gpucol_groups_merge(GpucolGroups *groups, GpucolWorkspace *scratch, const Gpucol
 	/* Groups that have overflowed once will be merged again anyway. */
 	if (groups->partial || batch->kind == GPUCOL_BATCH_ROWS || batch->kind == GPUCOL_BATCH_RECHECKS)
 		return false;
+	if (needs_flush(groups, batch->nbytes))
+		flush(groups, scratch);
 	if (!find_groups(groups, scratch, columns, &rows, batch->nrows))
 		return true;
 	if (batch->kind != GPUCOL_BATCH_SET_MEMBERS)

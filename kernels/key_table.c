@@ -60,10 +60,12 @@ reserve_bytes(GpucolKeyTable *table, uint64_t nbytes)
 
 	if (bytes != NULL && nbytes <= table->bytes_capacity)
 		return;
-	if (nbytes > UINT32_MAX)
+	if (nbytes > GPUCOL_MAX_TABLE_BYTES)
 		gpucol_device_fail(table->space->device, GPUCOL_OUT_OF_MEMORY,
-						   "a batch has over 3 GB of keys");
+						   "a batch has too many bytes of keys");
 	table->bytes_capacity = nbytes > 2 * table->bytes_capacity ? nbytes : 2 * table->bytes_capacity;
+	if (table->bytes_capacity > GPUCOL_MAX_TABLE_BYTES)
+		table->bytes_capacity = GPUCOL_MAX_TABLE_BYTES;
 	bytes = gpucol_reallocate(table->space, bytes, table->nbytes, table->bytes_capacity);
 	for (uint32_t i = 0; i < table->nkeys; i++)
 		table->keys[i].bytes = bytes;

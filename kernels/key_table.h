@@ -8,9 +8,12 @@
 #include "passes.h"
 #include "workspace.h"
 
-/* Well before these, a table must be emptied: references have 31 bits and spans 32. */
+/* References have 31 bits, so a table is emptied well before they run out. */
 #define GPUCOL_FULL_TABLE_ENTRIES ((uint32_t) 1 << 29)
-#define GPUCOL_FULL_TABLE_BYTES ((uint64_t) 1 << 30)
+
+/* Spans have 32 bits.  A large table is emptied before a batch that might not fit in it. */
+#define GPUCOL_LARGE_TABLE_BYTES ((uint64_t) 1 << 30)
+#define GPUCOL_MAX_TABLE_BYTES ((uint64_t) 4000 << 20)
 
 /* Start with all zero but the first five fields and the keys' types. */
 typedef struct GpucolKeyTable

@@ -108,6 +108,10 @@ $node->reconfigure('gpucol.batch_size = ' . sized('1MB', '64MB'));
 agrees($node, 'many bytes, summed', q{SELECT gpucol.parse_uri(url, 'HOST'), sum(length(url || '.')) FROM bulky GROUP BY 1}, megabytes => 600);
 agrees($node, 'many bytes, returned', 'SELECT count(*), sum(hashtext(url)) FROM (SELECT url FROM bulky WHERE id > 0 OFFSET 0) urls');
 agrees($node, 'many bytes of keys', 'SELECT count(*), sum(hashtext(url)) FROM (SELECT DISTINCT url FROM bulky OFFSET 0) urls');
+agrees($node, 'many bytes of keys, in memory', q{SET work_mem = '8GB'; SET temp_file_limit = 0; SELECT count(DISTINCT url) FROM bulky},
+	answer => $rows, ways => ['cpu']);
+agrees($node, 'more bytes of keys than a table holds', q{SET work_mem = '8GB'; SELECT count(DISTINCT url || url) FROM bulky},
+	answer => $rows, ways => ['cpu']);
 functions_agree('many bytes', qw(bulky url visibility));
 $node->query('DROP TABLE bulky');
 
