@@ -52,6 +52,7 @@ TARGETS = [
     Target("headline", "two_keys distinct_users", "duckdb", "resident", 15),
     Target("dashboards", "*", "duckdb", "resident", 10),
     Target("headline", "*", "streamed", "link", 1.5, at_most=True),
+    Target("sessions", "top_hosts", "streamed_cursor", "link", 2, at_most=True),
     Target("clients", "*", "default_x1", "default_x8", 1),
     Target("clients", "*", "streamed_x1", "streamed_x8", 1),
     Target("headline", "top_hosts", "off_all", "cpu_all", 2),

@@ -44,7 +44,8 @@ SUITES = {
     "set_returning": Suite(cases.SET_RETURNING, "streamed default cpu stock", strict=True),
     "export": Suite(cases.EXPORTS, "default off default_all off_all stock_all plain"),
     "sessions": Suite(
-        [cases.TOP_HOSTS, cases.LIKE], "streamed loading default cursor connect cold connect_off"
+        [cases.TOP_HOSTS, cases.LIKE],
+        "streamed streamed_cursor link loading default cursor connect cold connect_off",
     ),
     "clients": Suite(
         [cases.TOP_HOSTS, cases.LIKE], "streamed_x1 streamed_x8 default_x1 default_x8"

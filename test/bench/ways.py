@@ -67,9 +67,9 @@ def default(trial: Trial) -> Timing:
     return timing
 
 
-def cursor(trial: Trial) -> Timing:
+def _through_cursor(trial: Trial) -> Trial:
     sql = f"DECLARE c CURSOR FOR {trial.case.sql}; FETCH ALL c"
-    return _warm(replace(trial, case=replace(trial.case, sql=sql)), {})
+    return replace(trial, case=replace(trial.case, sql=sql))
 
 
 def _first_query(trial: Trial, settings: Settings, trials: int = FIRST_RUN_TRIALS) -> Timing:
@@ -183,7 +183,8 @@ WAYS: dict[str, Callable[[Trial], Timing | None]] = {
     "memory": memory,
     "loading": loading,
     "next": lambda trial: _on_gpu(_ours(trial, GPU, once=True), resident=True),
-    "cursor": cursor,
+    "cursor": lambda trial: _warm(_through_cursor(trial), {}),
+    "streamed_cursor": lambda trial: streamed(_through_cursor(trial)),
     "connect": partial(_first_query, settings={}),
     "connect_off": partial(_first_query, settings=OFF),
     "cold": cold,
