@@ -87,6 +87,13 @@ gpucol_batch_value(const GpucolBatch *batch, uint32_t index, uint32_t row)
 	return gpucol_load(&column, row);
 }
 
+/* The same where the column is GPUCOL_INT8 and every row is valid. */
+static inline int64_t
+gpucol_batch_word(const GpucolBatch *batch, uint32_t index, uint32_t row)
+{
+	return ((const int64_t *) gpucol_batch_view(batch, batch, index).values)[row];
+}
+
 /* View a column of a result in host memory.  input may be NULL if it answers pages. */
 static inline GpucolColumn
 gpucol_result_view(const GpucolBatch *result, const GpucolBatch *input, uint32_t index)

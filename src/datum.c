@@ -60,7 +60,7 @@ gpucol_type_of(Oid typid, GpucolType *type)
 	}
 }
 
-static GpucolType
+static pg_attribute_always_inline GpucolType
 known_type(Oid typid)
 {
 	GpucolType type;
@@ -112,8 +112,9 @@ gpucol_from_datum(Oid typid, Datum datum, bool isnull)
 	return varlena_payload(datum);
 }
 
-Datum
-gpucol_to_datum(Oid typid, GpucolValue value)
+/* Inlined, as a value that is passed through memory costs more than its conversion. */
+static pg_attribute_always_inline Datum
+to_datum(Oid typid, GpucolValue value)
 {
 	Assert(value.state == GPUCOL_VALID);
 
@@ -140,6 +141,25 @@ gpucol_to_datum(Oid typid, GpucolValue value)
 		return PointerGetDatum(memcpy(palloc(UUID_LEN), value.data, UUID_LEN));
 	return PointerGetDatum(
 		cstring_to_text_with_len(value.len > 0 ? (const char *) value.data : "", (int) value.len));
+}
+
+Datum
+gpucol_to_datum(Oid typid, const GpucolValue *value)
+{
+	return to_datum(typid, *value);
+}
+
+void
+gpucol_read_datums(const GpucolBatch *batch, uint32 row, int first, int count, const List *types,
+				   Datum *values, bool *nulls)
+{
+	for (int i = 0; i < count; i++)
+	{
+		GpucolValue value = gpucol_batch_value(batch, first + i, row);
+
+		nulls[i] = value.state != GPUCOL_VALID;
+		values[i] = nulls[i] ? (Datum) 0 : to_datum(list_nth_oid(types, i), value);
+	}
 }
 
 /* Fill digits, least significant first and none zero at either end, and return their number. */

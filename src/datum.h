@@ -7,7 +7,9 @@
 #ifndef GPUCOL_DATUM_H
 #define GPUCOL_DATUM_H
 
-#include "column.h"
+#include "nodes/pg_list.h"
+
+#include "batch.h"
 
 /* False if the kernels have no such type. */
 extern bool gpucol_type_of(Oid typid, GpucolType *type);
@@ -16,7 +18,11 @@ extern bool gpucol_type_of(Oid typid, GpucolType *type);
 extern GpucolValue gpucol_from_datum(Oid typid, Datum datum, bool isnull);
 
 /* The value is GPUCOL_VALID.  Allocates in the current context. */
-extern Datum gpucol_to_datum(Oid typid, GpucolValue value);
+extern Datum gpucol_to_datum(Oid typid, const GpucolValue *value);
+
+/* The same for count columns of a batch's row, from first on, which have the listed types. */
+extern void gpucol_read_datums(const GpucolBatch *batch, uint32 row, int first, int count,
+							   const List *types, Datum *values, bool *nulls);
 
 /* mantissa / 10^scale as a numeric, for any mantissa and scale >= 0. */
 extern Datum gpucol_make_numeric(__int128 mantissa, int scale);

@@ -188,7 +188,7 @@ gpucol_reader_advance(GpucolReader *reader, BlockNumber max_blocks, GpucolResult
 ItemPointerData
 gpucol_row_id(const GpucolBatch *result, uint32 row)
 {
-	int64			id = gpucol_batch_value(result, 0, row).word;
+	int64			id = gpucol_batch_word(result, 0, row);
 	ItemPointerData tid;
 
 	ItemPointerSet(&tid, (BlockNumber) (id >> 16), (OffsetNumber) id);

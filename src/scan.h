@@ -103,8 +103,4 @@ extern void gpucol_explain_top(const GpucolProgram *program, ExplainState *es);
 extern void gpucol_explain_usage(const GpucolJobUsage *usage, ExplainState *es);
 extern void gpucol_add_usage(GpucolJobUsage *total, const GpucolJob *job);
 
-/* Read count columns of a row, from first on, as datums of the listed types. */
-extern void gpucol_read_datums(const GpucolBatch *batch, uint32 row, int first, int count,
-							   List *types, Datum *values, bool *nulls);
-
 #endif

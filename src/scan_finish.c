@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "batch_file.h"
+#include "datum.h"
 #include "scan_finish.h"
 #include "scan_merge.h"
 #include "scan_spill.h"
@@ -95,7 +96,7 @@ void
 gpucol_finisher_add_batch(GpucolFinisher *finisher, const GpucolBatch *batch)
 {
 	finisher->partial_groups += batch->kind == GPUCOL_BATCH_PARTIAL_GROUPS ? batch->nrows : 0;
-	if (!must_merge(finisher) && gpucol_can_spill(&finisher->spec->grouping))
+	if (finisher->merge == NULL && gpucol_can_spill(finisher->spec, finisher->finer))
 		spill(finisher, batch);
 	else
 		gpucol_merge_add_batch(require_merge(finisher), batch);
@@ -239,7 +240,7 @@ read_group(GpucolFinisher *finisher, uint32 row, Datum *values, bool *nulls)
 
 	gpucol_read_datums(finisher->groups, row, 0, nkeys, spec->input_types, values, nulls);
 	for (uint32 i = 0; i < spec->grouping.nwords; i++)
-		finisher->words[i] = gpucol_batch_value(finisher->groups, nkeys + i, row).word;
+		finisher->words[i] = gpucol_batch_word(finisher->groups, nkeys + i, row);
 	for (int i = 0; i < spec->naggregates; i++)
 		values[nkeys + i] = gpucol_aggregate_result(&spec->aggregates[i], finisher->words, &none,
 													&nulls[nkeys + i]);

@@ -125,9 +125,9 @@ estimate_groups(const GpucolGrouper *grouper, List *keys, bool cautious)
 								 Max(pow(rows, COMPUTED_KEY_EXPONENT), FEW_GROUPS)));
 }
 
-/* The members of all of the groups' sets. */
+/* The groups and the members of all of their sets. */
 static double
-estimate_members(const GpucolGrouper *grouper, double groups)
+add_members(const GpucolGrouper *grouper, double groups)
 {
 	const GpucolGroupSpec *spec = grouper->spec;
 	double				   rows = grouper->input->cheapest_total_path->rows;
@@ -143,21 +143,21 @@ estimate_members(const GpucolGrouper *grouper, double groups)
 					   rows :
 					   Min(rows, groups * estimate_groups(grouper, argument, true));
 	}
-	return members;
+	return groups + members;
 }
 
 /* On the CPU: the leader's time for its helpers' groups, and for those that do not fit in memory. */
 static void
-add_merging(const GpucolGrouper *grouper, GpucolWork *work)
+add_merging(const GpucolGrouper *grouper, double cautious_entries, GpucolWork *work)
 {
 	const GpucolGroupSpec *spec = grouper->spec;
 	double				   rows = grouper->input->cheapest_total_path->rows;
 	double				   fitting = (double) get_hash_memory_limit() / GROUP_BYTES;
 
 	/* A wrong guess costs little more than PostgreSQL's own plan if the groups can spill, and much more if not. */
-	bool   spills = !grouper->finer && !spec->needs_merge && gpucol_can_spill(&spec->grouping);
-	double groups = estimate_groups(grouper, grouper->keys, !spills);
-	double entries = groups + estimate_members(grouper, groups);
+	bool   spills = gpucol_can_spill(spec, grouper->finer);
+	double entries = spills ? add_members(grouper, estimate_groups(grouper, grouper->keys, false)) :
+							  cautious_entries;
 	double overflow = rows * Max(1 - fitting / entries, 0) * Max(spec->grouping.nsets, 1);
 
 	work->cpu_only_ns = overflow > 0 ? overflow * (spills ? SPILL_NS : MERGE_NS) :
@@ -177,7 +177,7 @@ gpucol_cost_grouper(const GpucolGrouper *grouper, const Path *rival, Path *path)
 	const GpucolGrouping *spec = &grouper->spec->grouping;
 	double				  rows = grouper->input->cheapest_total_path->rows;
 	double				  groups = estimate_groups(grouper, grouper->keys, true);
-	double				  entries = groups + estimate_members(grouper, groups);
+	double				  entries = add_members(grouper, groups);
 	GpucolWork			  work = grouper->work;
 	GpucolPlace			  place;
 	QualCost			  inputs;
@@ -188,7 +188,7 @@ gpucol_cost_grouper(const GpucolGrouper *grouper, const Path *rival, Path *path)
 		work.backend_ns = (grouper->spec->needs_merge ? entries : groups) * MERGE_NS;
 	if (expects_leftovers(grouper->root, grouper->spec))
 		work.backend_ns += rows * LEFTOVER_NS;
-	add_merging(grouper, &work);
+	add_merging(grouper, entries, &work);
 	path->startup_cost = gpucol_cost_work(&work, rival, &place);
 	path->startup_cost += grouper->child->total_cost;
 	gpucol_inherit_disabled(path, grouper->child);

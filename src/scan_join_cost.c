@@ -67,8 +67,10 @@ compare_costs(const ListCell *a, const ListCell *b)
 }
 
 void
-gpucol_charge_serial_joins(RelOptInfo *join, const RelOptInfo *outer, const RelOptInfo *inner)
+gpucol_charge_serial_joins(RelOptInfo *join, const RelOptInfo *outer, const RelOptInfo *inner,
+						   JoinType type)
 {
+	JoinType  made = type == JOIN_UNIQUE_OUTER || type == JOIN_UNIQUE_INNER ? JOIN_INNER : type;
 	bool	  charged = false;
 	ListCell *cell;
 
@@ -76,10 +78,10 @@ gpucol_charge_serial_joins(RelOptInfo *join, const RelOptInfo *outer, const RelO
 	{
 		JoinPath *path = lfirst(cell);
 
-		/* Joins of other sides have been charged already. */
+		/* Joins of other sides or types have been charged already. */
 		if (!(IsA(path, NestPath) || IsA(path, MergePath) || IsA(path, HashPath)) ||
 			path->outerjoinpath->parent != outer || path->innerjoinpath->parent != inner ||
-			!has_source(&path->path))
+			path->jointype != made || !has_source(&path->path))
 			continue;
 		path->path.total_cost +=
 			uncredited_saving(path->outerjoinpath) + uncredited_saving(path->innerjoinpath);

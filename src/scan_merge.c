@@ -193,7 +193,7 @@ put_member(GpucolMerge *merge, uint32 set, GpucolValue value)
 		owner++;
 	if (spec->grouping.sets[set].kind == GPUCOL_SET_PERCENTILE)
 		value = gpucol_decode_order(GPUCOL_FLOAT8, value.word);
-	put(merge, owner, gpucol_to_datum(spec->aggregates[owner].argument_type, value));
+	put(merge, owner, gpucol_to_datum(spec->aggregates[owner].argument_type, &value));
 }
 
 void
@@ -216,7 +216,7 @@ gpucol_merge_add_batch(GpucolMerge *merge, const GpucolBatch *batch)
 		else
 		{
 			for (uint32 i = 0; i < grouping->nwords; i++)
-				merge->words[i] = gpucol_batch_value(batch, grouping->nkeys + i, row).word;
+				merge->words[i] = gpucol_batch_word(batch, grouping->nkeys + i, row);
 			put_words(merge);
 		}
 	}

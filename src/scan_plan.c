@@ -187,7 +187,7 @@ join_hook(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo *in
 	if (next_join_hook != NULL)
 		next_join_hook(root, join, outer, inner, type, extra);
 	if (gpucol_device_setting == GPUCOL_DEVICE_AUTO && join->partial_pathlist != NIL)
-		gpucol_charge_serial_joins(join, outer, inner);
+		gpucol_charge_serial_joins(join, outer, inner, type);
 }
 
 static void

@@ -74,9 +74,9 @@ extern Cost gpucol_least_cost(void);
 /* The cost of the work at the better place.  rival is the path to beat. */
 extern Cost gpucol_cost_work(const GpucolWork *work, const Path *rival, GpucolPlace *place);
 
-/* scan_join_cost.c: for the paths that have just been made of these two sides. */
+/* scan_join_cost.c: for the paths that have just been made of these two sides by this type of join. */
 extern void gpucol_charge_serial_joins(RelOptInfo *join, const RelOptInfo *outer,
-									   const RelOptInfo *inner);
+									   const RelOptInfo *inner, JoinType type);
 
 /* scan_grouper_cost.c */
 typedef struct GpucolGrouper

@@ -83,14 +83,14 @@ gpucol_aggregate_result(const GpucolAggregate *aggregate, const uint64 *all_word
 	GpucolType	type;
 	GpucolValue value;
 	Datum		result = leftovers->folded;
-	int64		count;
+	int64		count = (int64) all_words[aggregate->words[0]] + leftovers->count;
 
-	for (int i = 0; i < GPUCOL_OUTCOME_WORDS; i++)
-		words[i] = gpucol_integer((int64) all_words[aggregate->words[i]]);
-	count = words[0].word + leftovers->count;
 	*isnull = count == 0 && !aggregate->counts && aggregate->outcome != GPUCOL_OUTCOME_CHECKSUM;
 	if (aggregate->counts || *isnull)
 		return Int64GetDatum(count);
+
+	for (int i = 0; i < GPUCOL_OUTCOME_WORDS; i++)
+		words[i] = gpucol_integer((int64) all_words[aggregate->words[i]]);
 	if (leftovers->count > 0 && aggregate->outcome == GPUCOL_OUTCOME_FLOAT_MEAN)
 		return DirectFunctionCall1(
 			float8_avg, DirectFunctionCall2(
@@ -101,7 +101,7 @@ gpucol_aggregate_result(const GpucolAggregate *aggregate, const uint64 *all_word
 	value = gpucol_outcome(aggregate->outcome, type, words);
 	if (value.state != GPUCOL_NULL)
 	{
-		result = value.state == GPUCOL_VALID ? gpucol_to_datum(result_type, value) :
+		result = value.state == GPUCOL_VALID ? gpucol_to_datum(result_type, &value) :
 											   long_sum(aggregate->outcome, words);
 		if (leftovers->count > 0)
 			result = fold(aggregate, result, leftovers->folded);

@@ -293,19 +293,6 @@ run_round(SourceState *state)
 	return true;
 }
 
-void
-gpucol_read_datums(const GpucolBatch *batch, uint32 row, int first, int count, List *types,
-				   Datum *values, bool *nulls)
-{
-	for (int i = 0; i < count; i++)
-	{
-		GpucolValue value = gpucol_batch_value(batch, first + i, row);
-
-		nulls[i] = value.state != GPUCOL_VALID;
-		values[i] = nulls[i] ? (Datum) 0 : gpucol_to_datum(list_nth_oid(types, i), value);
-	}
-}
-
 static TupleTableSlot *
 device_row(SourceState *state, const GpucolBatch *batch, uint32 row)
 {

@@ -10,19 +10,20 @@
 #define GPUCOL_SCAN_SPILL_H
 
 #include "job.h"
+#include "scan_aggregates.h"
 
 typedef struct GpucolSpill GpucolSpill;
 
-/* A percentile needs all of its members at once. */
+/* A percentile needs all of its members at once, and the rest needs PostgreSQL to merge. */
 static inline bool
-gpucol_can_spill(const GpucolGrouping *grouping)
+gpucol_can_spill(const GpucolGroupSpec *spec, bool finer_keys)
 {
-	for (uint32 i = 0; i < grouping->nsets; i++)
+	for (uint32 i = 0; i < spec->grouping.nsets; i++)
 	{
-		if (grouping->sets[i].kind == GPUCOL_SET_PERCENTILE)
+		if (spec->grouping.sets[i].kind == GPUCOL_SET_PERCENTILE)
 			return false;
 	}
-	return true;
+	return !finer_keys && !spec->needs_merge;
 }
 
 /* Start a job's groups afresh, with the memory that its place allows. */

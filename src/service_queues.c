@@ -266,7 +266,7 @@ gpucol_deliver_mail(void)
 {
 	bool started = false;
 
-	for (; mail.requests != GPUCOL_NONE; started = true)
+	for (; gpucol_chunk_waits(); started = true)
 	{
 		if (!deliver_first_request(false))
 			return started;
@@ -282,7 +282,7 @@ gpucol_move_chunks(void)
 	bool busy = false;
 
 	/* A chunk that waits for memory is tried again only between messages. */
-	if (mail.requests == GPUCOL_NONE)
+	if (!gpucol_chunk_waits())
 	{
 		mail = gpucol_staging_collect(staging);
 		busy = gpucol_deliver_mail();
@@ -332,7 +332,7 @@ gpucol_has_message_ready(GpucolServedJob *job)
 	/* Pages need not fill their message if something follows or awaits them, or memory is short. */
 	return message->kind == GPUCOL_MESSAGE_PAGES &&
 		   (dlist_has_next(&job->messages, &message->node) || message->size >= cache->batch_size ||
-			mail.requests != GPUCOL_NONE ||
+			gpucol_chunk_waits() ||
 			pg_atomic_read_u64(&job->slot->bytes_awaited) == job->bytes_arrived);
 }
 
