@@ -57,8 +57,8 @@ gpucol_frame_init(GpucolFrame *frame, GpucolWorkspace *space, GpucolLoadedProgra
 	}
 	for (uint32_t i = 0; i < program.host->noutputs; i++)
 		frame->variables[gpucol_program_outputs(program.host)[i]].last_use = nsteps;
-	if (program.host->rank != GPUCOL_NO_COLUMN)
-		frame->variables[program.host->rank].last_use = nsteps;
+	for (uint32_t i = 0; i < program.host->nranks; i++)
+		frame->variables[program.host->ranks[i]].last_use = nsteps;
 	trace_origins(frame);
 	return true;
 }
@@ -241,18 +241,11 @@ static void
 keep_top_rows(GpucolFrame *frame)
 {
 	const GpucolProgram *program = frame->program.host;
-	GpucolRankRows		 args = {
-			  .nitems = frame->nrows, .limit = program->limit, .keep_ties = program->keep_ties};
 
-	test_rows(frame, &frame->variables[program->rank], false);
+	for (uint32_t i = 0; i < program->nranks; i++)
+		test_rows(frame, &frame->variables[program->ranks[i]], false);
 	require_row_states(frame);
-	args.rank = frame->variables[program->rank].column;
-	args.row_states = frame->row_states;
-	args.ranks = gpucol_allocate(frame->space, frame->nrows * sizeof(uint64_t));
-	args.rows = gpucol_allocate(frame->space, frame->nrows * sizeof(uint64_t));
-	gpucol_run_pass(frame->space, GPUCOL_PASS_RANK_ROWS, &args);
-	gpucol_sort_pairs(frame->space, args.ranks, args.rows, frame->nrows, 64);
-	gpucol_run_pass(frame->space, GPUCOL_PASS_DROP_OUTRANKED, &args);
+	gpucol_frame_keep_top(frame);
 }
 
 static uint64_t
@@ -279,7 +272,7 @@ gpucol_frame_run(GpucolFrame *frame)
 		run_step(frame, i);
 	for (uint32_t i = 0; i < program->noutputs && program->sink != GPUCOL_SINK_ALL_ROWS; i++)
 		test_rows(frame, &frame->variables[gpucol_program_outputs(program)[i]], false);
-	if (program->rank != GPUCOL_NO_COLUMN && frame->nrows > program->limit)
+	if (program->nranks > 0 && frame->nrows > program->limit)
 		keep_top_rows(frame);
 	return !gpucol_failed(frame->space);
 }

@@ -80,6 +80,9 @@ extern bool gpucol_frame_run(GpucolFrame *frame);
 /* After the filter at this step, remove the rows that are out, if that is likely to pay. */
 extern void gpucol_frame_narrow(GpucolFrame *frame, uint32_t filter);
 
+/* Drop rows by the program's ranks.  The frame has row states, and more rows than the limit. */
+extern void gpucol_frame_keep_top(GpucolFrame *frame);
+
 /* The program's outputs, with room for one more column; NULL on failure. */
 extern GpucolColumn *gpucol_frame_outputs(GpucolFrame *frame);
 

@@ -69,43 +69,6 @@ gpucol_pass_test_rows(const GpucolTestRows *args, uint32_t item, GpucolTeam team
 	*row_states |= states & 0xFF * gpucol_zero_bytes(*row_states);
 }
 
-/* Rows and their ranks as pairs to sort.  Rows that are not in the batch come last. */
-typedef struct GpucolRankRows
-{
-	uint32_t	 nitems;
-	GpucolColumn rank;
-	uint8_t		*row_states;
-	uint64_t	*ranks;
-	uint64_t	*rows;
-	uint32_t	 limit;
-	bool		 keep_ties;
-} GpucolRankRows;
-
-GPUCOL_ROW_FN void
-gpucol_pass_rank_rows(const GpucolRankRows *args, uint32_t row, GpucolTeam team)
-{
-	uint64_t rank =
-		(uint64_t) gpucol_load_as(&args->rank, GPUCOL_INT8, row).word ^ (uint64_t) INT64_MIN;
-
-	(void) team;
-	args->ranks[row] = args->row_states[row] == GPUCOL_VALID ? rank : UINT64_MAX;
-	args->rows[row] = row;
-}
-
-/* The pairs are sorted by now.  A NULL shares its rank with the extreme value, so there ties stay. */
-GPUCOL_ROW_FN void
-gpucol_pass_drop_outranked(const GpucolRankRows *args, uint32_t place, GpucolTeam team)
-{
-	uint64_t last = args->ranks[args->limit - 1];
-
-	(void) team;
-	if (place < args->limit ||
-		(args->ranks[place] == last && (args->keep_ties || last == 0 || last == UINT64_MAX)))
-		return;
-	if (args->row_states[args->rows[place]] == GPUCOL_VALID)
-		args->row_states[args->rows[place]] = GPUCOL_NULL;
-}
-
 /* Move a column's strings next to one another: measure, scan, then copy. */
 typedef struct GpucolPackStrings
 {

@@ -13,14 +13,16 @@
 #include "pass_page.h"
 #include "pass_resident.h"
 #include "pass_rows.h"
+#include "pass_top.h"
 
 #define GPUCOL_PASSES(PASS) \
 	PASS(COUNT_LINES, GpucolCountLines, gpucol_pass_count_lines, 1) \
 	PASS(DEFORM, GpucolDeform, gpucol_pass_deform, GPUCOL_WARP_SIZE) \
 	PASS(NUMBER_ROWS, GpucolNumberRows, gpucol_pass_number_rows, 1) \
 	PASS(TEST_ROWS, GpucolTestRows, gpucol_pass_test_rows, 1) \
-	PASS(RANK_ROWS, GpucolRankRows, gpucol_pass_rank_rows, 1) \
-	PASS(DROP_OUTRANKED, GpucolRankRows, gpucol_pass_drop_outranked, 1) \
+	PASS(RUN_HEATS, GpucolTopRows, gpucol_pass_run_heats, 1) \
+	PASS(RANK_WINNERS, GpucolTopRows, gpucol_pass_rank_winners, 1) \
+	PASS(DROP_OUTRANKED, GpucolTopRows, gpucol_pass_drop_outranked, 1) \
 	PASS(MEASURE_STRINGS, GpucolPackStrings, gpucol_pass_measure_strings, 1) \
 	PASS(PACK_STRINGS, GpucolPackStrings, gpucol_pass_pack_strings, 8) \
 	PASS(PROBE, GpucolKeyLookup, gpucol_pass_probe, 1) \

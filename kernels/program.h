@@ -16,6 +16,7 @@
 #include "op.h"
 
 #define GPUCOL_MAX_STEPS 8192
+#define GPUCOL_MAX_RANKS 3
 #define GPUCOL_NO_COLUMN (-1)
 
 typedef enum GpucolStepKind
@@ -88,8 +89,9 @@ typedef struct GpucolProgram
 	uint32_t nattributes;
 	uint32_t attributes_at;
 
-	/* With GPUCOL_SINK_KEPT_ROWS: of each batch keep only the limit rows of least rank. */
-	int32_t	 rank; /* a GPUCOL_INT8 column, or GPUCOL_NO_COLUMN */
+	/* With GPUCOL_SINK_KEPT_ROWS and any ranks: of each batch keep little more than the limit least rows. */
+	uint32_t nranks;
+	uint16_t ranks[GPUCOL_MAX_RANKS]; /* GPUCOL_INT8 columns, the most significant first */
 	uint32_t limit;
 	bool	 keep_ties;
 

@@ -322,7 +322,7 @@ static bool
 fits_in_frame(const GpucolResidentReader *reader, uint32_t nrows, uint64_t nbytes)
 {
 	const GpucolProgram *program = reader->program.host;
-	bool reduces = program->sink == GPUCOL_SINK_GROUPS || program->rank != GPUCOL_NO_COLUMN;
+	bool				 reduces = program->sink == GPUCOL_SINK_GROUPS || program->nranks > 0;
 
 	return nrows <= batch_size(reader) / BYTES_PER_ROW &&
 		   nbytes <= batch_size(reader) * (reduces ? BATCHES_TO_REDUCE : BATCHES_TO_RETURN);

@@ -16,13 +16,14 @@ SELECT pg_temp.taken($$SELECT gpucol.parse_uri(url, 'HOST'), count(*) FROM order
 SELECT pg_temp.taken($$SELECT count(*) FROM orders WHERE url LIKE '%h7.%'$$);
 SELECT pg_temp.taken($$SELECT status, max(price), sum(rate) FROM orders GROUP BY 1$$);
 SELECT pg_temp.taken($$SELECT id FROM orders ORDER BY price LIMIT 5$$);
+SELECT pg_temp.taken($$SELECT * FROM orders ORDER BY status, price LIMIT 5$$);
 
 -- Values that the accumulators cannot hold.
 SELECT pg_temp.taken($$SELECT status, max(rate) FROM orders GROUP BY 1$$);
 SELECT pg_temp.taken($$SELECT status, min(price / 3) FROM orders GROUP BY 1$$);
 
 -- A top-N that would drop few rows.
-SELECT pg_temp.taken($$SELECT * FROM orders ORDER BY status, price LIMIT 5$$);
+SELECT pg_temp.taken($$SELECT * FROM orders ORDER BY status FETCH FIRST 5 ROWS WITH TIES$$);
 SELECT pg_temp.taken($$SELECT * FROM orders ORDER BY sparse DESC LIMIT 5$$);
 SELECT pg_temp.taken($$SELECT * FROM orders ORDER BY price LIMIT 9000$$);
 

@@ -405,15 +405,15 @@ gpucol_column_type(const GpucolBuilder *builder, int column)
 }
 
 static bool *
-find_needed_steps(const GpucolBuilder *builder, int rank)
+find_needed_steps(const GpucolBuilder *builder, const List *ranks)
 {
 	bool	 *needed = palloc0((builder->nsteps + 1) * sizeof(bool));
 	ListCell *cell;
 
 	foreach(cell, builder->outputs)
 		needed[lfirst_int(cell)] = true;
-	if (rank != GPUCOL_NO_COLUMN)
-		needed[rank] = true;
+	foreach(cell, ranks)
+		needed[lfirst_int(cell)] = true;
 
 	for (int i = builder->nsteps - 1; i >= 0; i--)
 	{
@@ -456,13 +456,13 @@ allocate_program(const GpucolBuilder *builder, size_t *constants_at)
 }
 
 static GpucolProgram *
-finish(const GpucolBuilder *builder, GpucolSink sink, int rank)
+finish(const GpucolBuilder *builder, GpucolSink sink, const List *ranks)
 {
 	size_t		   constants_at;
 	GpucolProgram *program = allocate_program(builder, &constants_at);
 	GpucolStep	  *steps = (GpucolStep *) gpucol_program_steps(program);
 	uint16		  *outputs = (uint16 *) gpucol_program_outputs(program);
-	bool		  *needed = find_needed_steps(builder, rank);
+	bool		  *needed = find_needed_steps(builder, ranks);
 	uint16		  *renumbered = palloc0((builder->nsteps + 1) * sizeof(uint16));
 	ListCell	  *cell;
 
@@ -482,7 +482,8 @@ finish(const GpucolBuilder *builder, GpucolSink sink, int rank)
 	foreach(cell, builder->outputs)
 		*outputs++ = renumbered[lfirst_int(cell)];
 	program->sink = sink;
-	program->rank = rank == GPUCOL_NO_COLUMN ? rank : renumbered[rank];
+	foreach(cell, ranks)
+		program->ranks[program->nranks++] = renumbered[lfirst_int(cell)];
 
 	pfree(needed);
 	pfree(renumbered);
@@ -492,13 +493,13 @@ finish(const GpucolBuilder *builder, GpucolSink sink, int rank)
 GpucolProgram *
 gpucol_builder_finish(const GpucolBuilder *builder, GpucolSink sink)
 {
-	return finish(builder, sink, GPUCOL_NO_COLUMN);
+	return finish(builder, sink, NIL);
 }
 
 GpucolProgram *
-gpucol_builder_finish_top(GpucolBuilder *builder, int rank, uint32 limit, bool keep_ties)
+gpucol_builder_finish_top(GpucolBuilder *builder, const List *ranks, uint32 limit, bool keep_ties)
 {
-	GpucolProgram *program = finish(builder, GPUCOL_SINK_KEPT_ROWS, rank);
+	GpucolProgram *program = finish(builder, GPUCOL_SINK_KEPT_ROWS, ranks);
 
 	program->limit = limit;
 	program->keep_ties = keep_ties;

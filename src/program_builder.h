@@ -9,6 +9,8 @@
 #ifndef GPUCOL_PROGRAM_BUILDER_H
 #define GPUCOL_PROGRAM_BUILDER_H
 
+#include "nodes/pg_list.h"
+
 #include "ops.h"
 #include "program.h"
 
@@ -61,9 +63,9 @@ extern GpucolType gpucol_column_type(const GpucolBuilder *builder, int column);
 /* Steps that no output or filter needs are left out, so the program has its own numbers. */
 extern GpucolProgram *gpucol_builder_finish(const GpucolBuilder *builder, GpucolSink sink);
 
-/* The same, keeping of each batch only the limit rows of least rank. */
-extern GpucolProgram *gpucol_builder_finish_top(GpucolBuilder *builder, int rank, uint32 limit,
-												bool keep_ties);
+/* The same, keeping of each batch the limit least rows by these columns, and few others. */
+extern GpucolProgram *gpucol_builder_finish_top(GpucolBuilder *builder, const List *ranks,
+												uint32 limit, bool keep_ties);
 
 /* The CPU's time for a typical row, in nanoseconds, if its strings are that many times the typical length. */
 extern double gpucol_program_cost(const GpucolProgram *program, double length_factor);

@@ -25,8 +25,8 @@ typedef enum GpucolPrivate
 {
 	GPUCOL_PRIVATE_PLACE, /* Integer: the preferred GpucolPlace */
 	GPUCOL_PRIVATE_FEEDS, /* Integer: whether it is a source under a grouper, or a grouper over such */
-	GPUCOL_PRIVATE_TOP, /* integer list: rank option, keep ties; or NIL */
-	GPUCOL_PRIVATE_TOP_EXPRS, /* sort key, LIMIT, OFFSET; the plan has them first in custom_exprs instead */
+	GPUCOL_PRIVATE_TOP, /* integer list: keep ties, then the rank option of each sort key; or NIL */
+	GPUCOL_PRIVATE_TOP_EXPRS, /* LIMIT, OFFSET, sort keys; the plan has them first in custom_exprs instead */
 	GPUCOL_PRIVATE_MAY_STOP, /* Integer: whether it is expected to be asked for only some of its rows */
 
 	/* Only a grouper has the rest.  Its child's columns are OUTER_VARs. */
@@ -41,6 +41,10 @@ typedef enum GpucolPrivate
 } GpucolPrivate;
 
 #define gpucol_private(node, item) list_nth((node)->custom_private, GPUCOL_PRIVATE_##item)
+
+/* Where the sort keys begin in those two items. */
+#define GPUCOL_TOP_OPTIONS_AT 1
+#define GPUCOL_TOP_KEYS_AT 2
 
 extern const CustomPathMethods gpucol_path_methods;
 

@@ -182,7 +182,7 @@ gpucol_cost_work(const GpucolWork *work, const Path *rival, GpucolPlace *place)
 	double share = work->pages > 0 ? work->pages_per_cpu / work->pages : 1;
 
 	/* The planner charges a parallel plan for every page, though its workers share them, so ours count alike. */
-	Cost cpu = seq_page_cost * work->pages_per_cpu * count_processes(rival) +
+	Cost cpu = seq_page_cost * work->pages +
 			   gpucol_cost_of_ns(CPU_START_NS + work->tables * CPU_TABLE_NS +
 								 Min(work->cpu_helpers, work->tables) * CPU_HELPERS_NS +
 								 (work->pages * CPU_PAGE_NS + work->kernel_ns) * share +

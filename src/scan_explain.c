@@ -39,7 +39,7 @@ gpucol_explain_exprs(CustomScanState *node, const char *label, List *exprs, List
 void
 gpucol_explain_top(const GpucolProgram *program, ExplainState *es)
 {
-	if (program->rank != GPUCOL_NO_COLUMN)
+	if (program->nranks > 0)
 		ExplainPropertyUInteger("Top-N", NULL, program->limit, es);
 }
 

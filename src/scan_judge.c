@@ -160,27 +160,48 @@ can_rank(Expr *key, const SortGroupClause *order, bool *descending, bool *coarse
 	return *descending || order->sortop == operators->lt_opr;
 }
 
+/* Returns the options of the sort keys that can be ranked, which end with any that is coarse. */
+static List *
+rank_keys(PlannerInfo *root, List **keys, bool *coarse)
+{
+	List	 *options = NIL;
+	ListCell *cell;
+
+	foreach(cell, root->parse->sortClause)
+	{
+		SortGroupClause *order = lfirst(cell);
+		Node			*key = get_sortgroupclause_expr(order, root->processed_tlist);
+		bool			 descending;
+
+		if (*coarse || list_length(options) == GPUCOL_MAX_RANKS ||
+			!can_rank((Expr *) key, order, &descending, coarse) ||
+			contain_volatile_functions(key) || contain_subplans(key))
+			break;
+		*keys = lappend(*keys, key);
+		options = lappend_int(options, (descending ? GPUCOL_RANK_DESCENDING : 0) |
+										   (order->nulls_first ? GPUCOL_RANK_NULLS_FIRST : 0));
+	}
+	return options;
+}
+
 List *
 gpucol_find_top(PlannerInfo *root, List **exprs, double *rows)
 {
-	const Query		*query = root->parse;
-	Node			*offset = query->limitOffset != NULL ? query->limitOffset :
-														   (Node *) makeNullConst(INT8OID, -1, InvalidOid);
-	List			*bounds = list_make2(query->limitCount, offset);
-	SortGroupClause *order;
-	Expr			*key;
-	bool			 descending;
-	bool			 coarse;
-	ListCell		*cell;
+	const Query *query = root->parse;
+	Node		*offset = query->limitOffset != NULL ? query->limitOffset :
+													   (Node *) makeNullConst(INT8OID, -1, InvalidOid);
+	List		*bounds = list_make2(query->limitCount, offset);
+	List		*keys = NIL;
+	bool		 coarse = false;
+	List		*options;
+	ListCell	*cell;
 
 	if (query->sortClause == NIL || query->limitCount == NULL || query->hasWindowFuncs ||
 		query->hasTargetSRFs || contain_volatile_functions((Node *) bounds) ||
 		contain_subplans((Node *) bounds))
 		return NIL;
-	order = linitial(query->sortClause);
-	key = (Expr *) get_sortgroupclause_expr(order, root->processed_tlist);
-	if (!can_rank(key, order, &descending, &coarse) || contain_volatile_functions((Node *) key) ||
-		contain_subplans((Node *) key))
+	options = rank_keys(root, &keys, &coarse);
+	if (options == NIL)
 		return NIL;
 
 	*rows = 0;
@@ -194,9 +215,8 @@ gpucol_find_top(PlannerInfo *root, List **exprs, double *rows)
 			*rows += IsA(bound, Const) ? MAXIMUM_ROWS : UNKNOWN_LIMIT;
 	}
 	*rows = clamp_row_est(*rows);
-	*exprs = lcons(key, bounds);
-	return list_make2_int((descending ? GPUCOL_RANK_DESCENDING : 0) |
-							  (order->nulls_first ? GPUCOL_RANK_NULLS_FIRST : 0),
-						  coarse || list_length(query->sortClause) > 1 ||
-							  query->limitOption == LIMIT_OPTION_WITH_TIES);
+	*exprs = list_concat(bounds, keys);
+	return lcons_int(coarse || list_length(options) < list_length(query->sortClause) ||
+						 query->limitOption == LIMIT_OPTION_WITH_TIES,
+					 options);
 }

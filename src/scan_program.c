@@ -164,25 +164,46 @@ evaluate_bound(const GpucolCompiler *compiler, Expr *expr, int64 if_null)
 	return isnull ? if_null : Min(DatumGetInt64(value), MAX_TOP_ROWS + 1);
 }
 
+/* Of as many sort keys, from the first, as compile. */
+static List *
+compile_ranks(GpucolCompiler *compiler, const List *options, const List *exprs)
+{
+	List	 *ranks = NIL;
+	ListCell *cell;
+
+	for_each_from(cell, options, GPUCOL_TOP_OPTIONS_AT)
+	{
+		int key =
+			gpucol_compile(compiler, list_nth(exprs, GPUCOL_TOP_KEYS_AT + list_length(ranks)));
+		int rank =
+			gpucol_add_call(compiler->builder, GPUCOL_OP_RANK, GPUCOL_INT8, lfirst_int(cell), key);
+
+		if (rank == GPUCOL_NO_COLUMN)
+			break;
+		ranks = lappend_int(ranks, rank);
+	}
+	return ranks;
+}
+
 /* Every qual has been compiled, if all_quals. */
 static GpucolProgram *
 finish_with_top(GpucolCompiler *compiler, const CustomScan *plan, bool all_quals)
 {
 	List *top = gpucol_private(plan, TOP);
 	int64 limit;
-	int	  key;
-	int	  rank;
+	List *ranks;
 
 	if (top == NIL || !all_quals || !require_targets(compiler, plan->scan.plan.targetlist))
 		return gpucol_builder_finish(compiler->builder, GPUCOL_SINK_KEPT_ROWS);
 
-	limit = evaluate_bound(compiler, lsecond(plan->custom_exprs), MAX_TOP_ROWS + 1) +
-			evaluate_bound(compiler, lthird(plan->custom_exprs), 0);
-	key = gpucol_compile(compiler, linitial(plan->custom_exprs));
-	rank = gpucol_add_call(compiler->builder, GPUCOL_OP_RANK, GPUCOL_INT8, linitial_int(top), key);
-	if (limit < 1 || limit > MAX_TOP_ROWS || rank == GPUCOL_NO_COLUMN)
+	limit = evaluate_bound(compiler, linitial(plan->custom_exprs), MAX_TOP_ROWS + 1) +
+			evaluate_bound(compiler, lsecond(plan->custom_exprs), 0);
+	ranks = compile_ranks(compiler, top, plan->custom_exprs);
+	if (limit < 1 || limit > MAX_TOP_ROWS || ranks == NIL)
 		return gpucol_builder_finish(compiler->builder, GPUCOL_SINK_KEPT_ROWS);
-	return gpucol_builder_finish_top(compiler->builder, rank, (uint32) limit, lsecond_int(top));
+	return gpucol_builder_finish_top(
+		compiler->builder, ranks, (uint32) limit,
+		linitial_int(top) || GPUCOL_TOP_OPTIONS_AT + list_length(ranks) < list_length(top));
 }
 
 static bool

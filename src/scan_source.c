@@ -103,8 +103,8 @@ first_round_blocks(const SourceState *state)
 {
 	if (state->taken.awaited != NULL)
 		return 1;
-	return state->owns_job && state->taken.program->rank == GPUCOL_NO_COLUMN ? FIRST_ROUND_BLOCKS :
-																			   MaxBlockNumber;
+	return state->owns_job && state->taken.program->nranks == 0 ? FIRST_ROUND_BLOCKS :
+																  MaxBlockNumber;
 }
 
 static BlockNumber
@@ -288,7 +288,7 @@ run_round(SourceState *state)
 	state->helpers = Max(state->helpers, progress.most_helpers);
 	state->resident_rows += resident_rows;
 	state->streamed_rows += rows - resident_rows;
-	if (state->owns_job && state->taken.program->rank == GPUCOL_NO_COLUMN)
+	if (state->owns_job && state->taken.program->nranks == 0)
 		InstrCountFiltered1(state, rows - returned_rows);
 	return true;
 }

@@ -31,8 +31,8 @@
 #define RETURN_BYTE_NS 0.6
 #define FETCH_ROW_NS 150.0
 
-/* On one core, sorting a batch for its top rows. */
-#define RANK_ROW_NS 50.0
+/* On one core, picking the top rows of a batch. */
+#define RANK_ROW_NS 25.0
 
 static bool
 needs_tuple_header(const RelOptInfo *rel, List *exprs)
@@ -247,20 +247,27 @@ leading_quals(PlannerInfo *root, GpucolCompiler *judge, const RelOptInfo *rel)
 	return taken;
 }
 
-/* Rows that tie with the last of the top ones come back too, and the commonest value may be theirs. */
+/* Rows that tie with the last of the top ones come back too, and the commonest values may be theirs. */
 static Selectivity
 share_of_ties(PlannerInfo *root, const CustomPath *path)
 {
 	const List *top = gpucol_private(path, TOP);
-	Node	   *key = linitial(gpucol_private(path, TOP_EXPRS));
-	Selectivity commonest = 0;
-	Selectivity bucket;
+	Selectivity tied = 1; /* on the keys so far */
+	Selectivity at_null = 0;
 
-	if (lsecond_int(top))
+	for (int i = 0; GPUCOL_TOP_OPTIONS_AT + i < list_length(top); i++)
+	{
+		Node	   *key = list_nth(gpucol_private(path, TOP_EXPRS), GPUCOL_TOP_KEYS_AT + i);
+		Selectivity commonest;
+		Selectivity bucket;
+
+		/* Later keys do not part the rows that tie at a NULL. */
+		if ((list_nth_int(top, GPUCOL_TOP_OPTIONS_AT + i) & GPUCOL_RANK_NULLS_FIRST) != 0)
+			at_null = fmax(at_null, tied * nulltestsel(root, IS_NULL, key, 0, JOIN_INNER, NULL));
 		estimate_hash_bucket_stats(root, key, 1, &commonest, &bucket);
-	if ((linitial_int(top) & GPUCOL_RANK_NULLS_FIRST) == 0)
-		return commonest;
-	return fmax(commonest, nulltestsel(root, IS_NULL, key, 0, JOIN_INNER, NULL));
+		tied *= commonest;
+	}
+	return fmax(linitial_int(top) ? tied : 0, at_null);
 }
 
 static void
@@ -379,7 +386,7 @@ try_source(PlannerInfo *root, RelOptInfo *rel)
 	if (judge.refusal == NULL && targets != NIL && judge_targets(&judge, targets))
 		top = gpucol_find_top(root, &top_exprs, &top_rows);
 	top_exprs = translate(root, rel->relid, top_exprs);
-	if (top != NIL && !gpucol_compiles(linitial(top_exprs)))
+	if (top != NIL && !gpucol_compiles(list_nth(top_exprs, GPUCOL_TOP_KEYS_AT)))
 		top = top_exprs = NIL;
 	if (quals == NIL && top == NIL &&
 		!(gpucol_device_setting != GPUCOL_DEVICE_AUTO && computes_something(targets)))
