@@ -6,6 +6,7 @@
 #define GPUCOL_OPS_EXPRESSION_H
 
 #include "cast.h"
+#include "letter_case.h"
 #include "logic.h"
 #include "pattern.h"
 #include "time_functions.h"
@@ -55,7 +56,7 @@
 	OP(STARTS_WITH, MAP, gpucol_op_starts_with, 2, 1, GPUCOL_STRICT, 0, 13) \
 	OP(SPLIT_PART, MAP, gpucol_op_split_part, 3, 1, GPUCOL_SEARCHES, 0, 25) \
 	OP(CONCATENATE, BUILD, gpucol_op_concatenate, 2, 1, GPUCOL_SEARCHES, 0, 20) \
-	OP(CHANGE_CASE, BUILD, gpucol_op_change_case, 1, 1, GPUCOL_SEARCHES, 0, 30) \
+	OP(CHANGE_CASE, BUILD, gpucol_op_change_case, 2, 1, GPUCOL_SEARCHES, GPUCOL_TIMES(1, 0), 30) \
 	OP(LIKE, MAP, gpucol_op_like, 2, 1, GPUCOL_SEARCHES, 0, 30) \
 	OP(REGEX_MATCH, MAP, gpucol_op_regex_match, 2, 1, GPUCOL_STRICT | GPUCOL_READS_BYTES, 0, 50) \
 	OP(REGEX_SUBSTRING, MAP, gpucol_op_regex_substring, 2, 1, GPUCOL_STRICT | GPUCOL_READS_BYTES, 0, 50)

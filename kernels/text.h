@@ -18,11 +18,6 @@
 #define GPUCOL_TRIM_START 0x1
 #define GPUCOL_TRIM_END 0x2
 
-/* The options of gpucol_op_change_case(). */
-#define GPUCOL_TO_UPPER 0x1
-#define GPUCOL_ONLY_ASCII \
-	0x2 /* the locale knows other letters, so text with any is GPUCOL_RECHECK */
-
 /* The option of gpucol_op_length(). */
 typedef enum GpucolLengthUnit
 {
@@ -259,30 +254,6 @@ gpucol_op_concatenate(GpucolCall call, const GpucolValue *args, GpucolValue *res
 	{
 		gpucol_copy_bytes(call.team, out, args[0].data, args[0].len);
 		gpucol_copy_bytes(call.team, out + args[0].len, args[1].data, args[1].len);
-	}
-}
-
-GPUCOL_ROW_FN void
-gpucol_op_change_case(GpucolCall call, const GpucolValue *args, GpucolValue *result, uint8_t *out)
-{
-	uint8_t first = (call.option & GPUCOL_TO_UPPER) != 0 ? 'a' : 'A';
-
-	if (out == NULL)
-	{
-		uint32_t known =
-			(call.option & GPUCOL_ONLY_ASCII) != 0 ?
-				gpucol_skip_range(call.team, args[0].data, 0, args[0].len, 1, 0x7F, false) :
-				gpucol_find_byte(call.team, args[0].data, 0, args[0].len, '\0');
-
-		result->state = known == args[0].len ? GPUCOL_VALID : GPUCOL_RECHECK;
-		result->len = args[0].len;
-		return;
-	}
-	for (size_t i = call.team.lane; i < args[0].len; i += call.team.size)
-	{
-		uint8_t byte = args[0].data[i];
-
-		out[i] = (uint8_t) (byte - first) < 26 ? byte ^ 0x20 : byte;
 	}
 }
 

@@ -5,7 +5,7 @@
 \pset tuples_only on
 \pset format unaligned
 
--- Beyond the collation "C", case is known only for ASCII, and order not at all.
+-- Beyond the collation "C", case is known for most letters, and order not at all.
 CREATE COLLATION ignoring_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 CALL pg_temp.make_pairs('text', 'text', '{"",TITLE,title,"@AZ[`az{"}', '{É,İ,ß,K}');
 SELECT pg_temp.compare('pairs', VARIADIC pg_temp.each('%2$s(a COLLATE %1$s)', '"default" "en-x-icu" "lt-x-icu"', 'lower upper'));

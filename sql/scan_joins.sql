@@ -5,7 +5,7 @@
 
 CREATE TABLE visits AS
     SELECT i AS id, nullif('c' || i % 40, 'c0') AS country, (i % 300)::smallint AS shop,
-           CASE WHEN i % 1000 = 7 THEN 'É' ELSE 'E' END COLLATE "C.utf8" AS letter
+           CASE WHEN i % 1000 = 7 THEN 'İ' ELSE 'E' END COLLATE "C.utf8" AS letter
     FROM generate_series(1, 20000) i;
 CREATE TABLE shops (id bigint PRIMARY KEY, region int);
 INSERT INTO shops SELECT i, i % 7 FROM generate_series(1, 200) i;

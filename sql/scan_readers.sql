@@ -4,7 +4,7 @@
 \set ECHO all
 
 CREATE TABLE visits AS
-SELECT i AS id, nullif(i % 7, 0) AS day, 'https://h' || i % 900 || '.example/' || CASE WHEN i % 1000 = 0 THEN 'É' ELSE 'e' END AS url,
+SELECT i AS id, nullif(i % 7, 0) AS day, 'https://h' || i % 900 || '.example/' || CASE WHEN i % 1000 = 0 THEN 'İ' ELSE 'e' END AS url,
        (i % 5 - 2)::int8 << 61 AS large, i / 4::float8 AS seconds, (i % 100 - 70) * 0.125 AS price
 FROM generate_series(1, 60000) i;
 SET gpucol.force_readers = 2;

@@ -12,12 +12,10 @@
 #include "utils/formatting.h"
 #include "utils/pg_locale.h"
 
+#include "case_table.h"
 #include "compat.h"
 #include "compile_internal.h"
 #include "pattern_parser.h"
-
-#define LOWER_LETTERS "abcdefghijklmnopqrstuvwxyz"
-#define UPPER_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 /* Beside GPUCOL_NOT_MATCHING in the variant of LIKE. */
 #define IGNORING_CASE 0x2
@@ -116,29 +114,24 @@ compile_bool_to_text(GpucolCompiler *compiler, GpucolInvocation *call)
 					   gpucol_emit(compiler, TEST, GPUCOL_BOOL, GPUCOL_IF_NULL, truth));
 }
 
-/* Turkish and Azerbaijani, for two, do not pair I with i. */
-static bool
-has_plain_ascii_case(Oid collation)
-{
-	return strcmp(str_tolower(UPPER_LETTERS, strlen(UPPER_LETTERS), collation), LOWER_LETTERS) ==
-			   0 &&
-		   strcmp(str_toupper(LOWER_LETTERS, strlen(LOWER_LETTERS), collation), UPPER_LETTERS) == 0;
-}
-
 static int
 change_case(GpucolCompiler *compiler, GpucolInvocation *call, int options)
 {
+	GpucolValue table = gpucol_bytes((const uint8 *) "", 0);
+
 	if (!OidIsValid(call->collation))
 		return gpucol_refuse(compiler, call->expr, "the collation cannot be determined");
 	if (!require_utf8(compiler, call))
 		return GPUCOL_NO_COLUMN;
-	if (!has_plain_ascii_case(call->collation))
+	if (!gpucol_has_plain_ascii_case(call->collation))
 		return gpucol_refuse(compiler, call->expr,
 							 "the collation has its own rules for the case of ASCII letters");
-	return gpucol_emit(compiler, CHANGE_CASE, GPUCOL_BYTES,
-					   options |
-						   (gpucol_has_only_ascii_case(call->collation) ? 0 : GPUCOL_ONLY_ASCII),
-					   gpucol_arg(compiler, call, 0));
+	if (!gpucol_has_only_ascii_case(call->collation))
+		options |= GPUCOL_BEYOND_ASCII;
+	if ((options & GPUCOL_BEYOND_ASCII) != 0 && compiler->parent != NULL)
+		table = gpucol_case_table(call->collation, (options & GPUCOL_TO_UPPER) != 0);
+	return gpucol_emit(compiler, CHANGE_CASE, GPUCOL_BYTES, options, gpucol_arg(compiler, call, 0),
+					   gpucol_add_constant(compiler->builder, GPUCOL_BYTES, table));
 }
 
 static int

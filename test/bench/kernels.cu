@@ -168,7 +168,8 @@ expression_cases(uint32_t nrows, const Column &text)
 			 GPUCOL_BOOL),
 		Case(GPUCOL_OP_POSITION, 0, {text, constant(strings({"utm_source=ads"}, 1))}, GPUCOL_INT4),
 		Case(GPUCOL_OP_SPLIT_PART, 0, {text, slash, constant(GPUCOL_INT4, 3)}, GPUCOL_BYTES),
-		Case(GPUCOL_OP_CHANGE_CASE, GPUCOL_ONLY_ASCII, {text}, GPUCOL_BYTES),
+		Case(GPUCOL_OP_CHANGE_CASE, GPUCOL_BEYOND_ASCII, {text, constant(strings({""}, 1))},
+			 GPUCOL_BYTES),
 		Case(GPUCOL_OP_CONCATENATE, 0, {text, strings({"", "#top"}, text.nrows)}, GPUCOL_BYTES)};
 }
 

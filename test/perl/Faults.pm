@@ -80,7 +80,7 @@ sub create_visits
 		$database // 'postgres', qq{
 		CREATE TABLE $table (id int, bytes int, host text, path text);
 		INSERT INTO $table
-		SELECT id, id % 1000, CASE WHEN id % 1000 = 0 THEN 'É' ELSE 'H' END || id % 211, repeat(md5(id::text), 2)
+		SELECT id, id % 1000, CASE WHEN id % 1000 = 0 THEN 'İ' ELSE 'H' END || id % 211, repeat(md5(id::text), 2)
 		FROM generate_series(1, $rows) id;
 		VACUUM ANALYZE $table});
 

@@ -16,7 +16,7 @@ $node->query(
 	qq{
 	CREATE FUNCTION memory_now() RETURNS bigint LANGUAGE plpgsql SET gpucol.enable_scan = off
 	AS 'BEGIN RETURN (SELECT sum(used_bytes) FROM pg_backend_memory_contexts); END';
-	CREATE TABLE large AS SELECT id, 'É' || id AS word FROM generate_series(1, $rows) id;
+	CREATE TABLE large AS SELECT id, 'İ' || id AS word FROM generate_series(1, $rows) id;
 	CREATE TABLE small AS SELECT * FROM large LIMIT 300});
 
 # The growth between a query's middle row and its last.
