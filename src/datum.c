@@ -116,6 +116,8 @@ gpucol_from_datum(Oid typid, Datum datum, bool isnull)
 static pg_attribute_always_inline Datum
 to_datum(Oid typid, GpucolValue value)
 {
+	const char *bytes = value.len > 0 ? (const char *) value.data : "";
+
 	Assert(value.state == GPUCOL_VALID);
 
 	switch (known_type(typid))
@@ -138,9 +140,8 @@ to_datum(Oid typid, GpucolValue value)
 			break;
 	}
 	if (typid == UUIDOID)
-		return PointerGetDatum(memcpy(palloc(UUID_LEN), value.data, UUID_LEN));
-	return PointerGetDatum(
-		cstring_to_text_with_len(value.len > 0 ? (const char *) value.data : "", (int) value.len));
+		return PointerGetDatum(memcpy(palloc(value.len), bytes, value.len));
+	return PointerGetDatum(cstring_to_text_with_len(bytes, (int) value.len));
 }
 
 Datum
