@@ -19,6 +19,8 @@
 /* 39 decimal digits, which may straddle the decimal point. */
 #define MAX_NUMERIC_DIGITS 11
 
+#define PREFETCH_BYTES 256
+
 bool
 gpucol_type_of(Oid typid, GpucolType *type)
 {
@@ -150,14 +152,31 @@ gpucol_to_datum(Oid typid, const GpucolValue *value)
 	return to_datum(typid, *value);
 }
 
+/* A wide row is more streams than the processor follows by itself. */
+static pg_attribute_always_inline void
+prefetch_later_rows(const GpucolColumn *column, uint32 row, GpucolValue value)
+{
+	__builtin_prefetch((const char *) column->values +
+					   (size_t) row * gpucol_type_width(column->type) + PREFETCH_BYTES);
+	if (column->states != NULL)
+		__builtin_prefetch(column->states + row + PREFETCH_BYTES);
+	if (column->type == GPUCOL_BYTES)
+	{
+		__builtin_prefetch(value.data + PREFETCH_BYTES);
+		__builtin_prefetch(value.data + value.len + PREFETCH_BYTES);
+	}
+}
+
 void
 gpucol_read_datums(const GpucolBatch *batch, uint32 row, int first, int count, const List *types,
 				   Datum *values, bool *nulls)
 {
 	for (int i = 0; i < count; i++)
 	{
-		GpucolValue value = gpucol_batch_value(batch, first + i, row);
+		GpucolColumn column = gpucol_batch_view(batch, batch, first + i);
+		GpucolValue	 value = gpucol_load(&column, row);
 
+		prefetch_later_rows(&column, row, value);
 		nulls[i] = value.state != GPUCOL_VALID;
 		values[i] = nulls[i] ? (Datum) 0 : to_datum(list_nth_oid(types, i), value);
 	}

@@ -15,6 +15,7 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
+#include "optimizer/planner.h"
 #include "optimizer/restrictinfo.h"
 #include "optimizer/tlist.h"
 #include "parser/parsetree.h"
@@ -30,6 +31,7 @@
 #define RETURN_ROW_NS 25.0
 #define RETURN_BYTE_NS 0.6
 #define FETCH_ROW_NS 150.0
+#define LEAST_ROW_NS 10.0
 
 /* On one core, picking the top rows of a batch. */
 #define RANK_ROW_NS 25.0
@@ -270,13 +272,16 @@ share_of_ties(PlannerInfo *root, const CustomPath *path)
 	return fmax(linitial_int(top) ? tied : 0, at_null);
 }
 
+/* saved_ns is the rival's time for a returned row that its cost leaves out. */
 static void
 cost_source(PlannerInfo *root, CustomPath *path, List *quals, const GpucolCompiler *judge,
-			const Path *rival)
+			const Path *rival, double saved_ns)
 {
 	RelOptInfo *rel = path->path.parent;
 	bool		all_quals =
 		list_length(quals) >= list_length(extract_actual_clauses(rel->baserestrictinfo, false));
+	double row_ns =
+		all_quals ? RETURN_ROW_NS + rel->reltarget->width * RETURN_BYTE_NS : FETCH_ROW_NS;
 	double		returned;
 	GpucolWork	work = {0};
 	GpucolPlace place;
@@ -294,9 +299,7 @@ cost_source(PlannerInfo *root, CustomPath *path, List *quals, const GpucolCompil
 						   rel->rows * share_of_ties(root, path)));
 	returned = all_quals ? path->path.rows :
 						   rel->tuples * clauselist_selectivity(root, quals, 0, JOIN_INNER, NULL);
-	total += gpucol_cost_of_ns(
-		returned *
-		(all_quals ? RETURN_ROW_NS + rel->reltarget->width * RETURN_BYTE_NS : FETCH_ROW_NS));
+	total += gpucol_cost_of_ns(returned * Max(row_ns - saved_ns, LEAST_ROW_NS));
 	if (!all_quals)
 		total += returned * rel->baserestrictcost.per_tuple;
 
@@ -329,12 +332,13 @@ replace_sequential_scan(RelOptInfo *rel, CustomPath *path)
 	}
 }
 
-static bool
-computes_something(List *exprs)
+/* A core's time for a row of these expressions, or 0 if the device cannot do them. */
+static double
+projection_ns(List *exprs)
 {
 	GpucolCompiler judge = gpucol_judge();
 
-	return judge_targets(&judge, exprs) && gpucol_judged_ns(&judge, 1) > 0;
+	return judge_targets(&judge, exprs) ? gpucol_judged_ns(&judge, 1) : 0;
 }
 
 /* The planner has yet to put a Gather over the table's partial paths. */
@@ -359,7 +363,7 @@ offer_source(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *quals,
 
 	if (gpucol_private(path, TOP) == NIL)
 		path->flags |= CUSTOMPATH_SUPPORT_BACKWARD_SCAN;
-	cost_source(root, path, quals, judge, rival);
+	cost_source(root, path, quals, judge, rival, 0);
 	if (gpucol_device_setting != GPUCOL_DEVICE_AUTO)
 		replace_sequential_scan(rel, path);
 	else
@@ -389,7 +393,7 @@ try_source(PlannerInfo *root, RelOptInfo *rel)
 	if (top != NIL && !gpucol_compiles(list_nth(top_exprs, GPUCOL_TOP_KEYS_AT)))
 		top = top_exprs = NIL;
 	if (quals == NIL && top == NIL &&
-		!(gpucol_device_setting != GPUCOL_DEVICE_AUTO && computes_something(targets)))
+		!(gpucol_device_setting != GPUCOL_DEVICE_AUTO && projection_ns(targets) > 0))
 	{
 		if (judge.refusal != NULL)
 			return gpucol_refusal_text(root, &judge);
@@ -424,11 +428,10 @@ gpucol_add_projecting_path(PlannerInfo *root, RelOptInfo *rel, RelOptInfo *outpu
 	GpucolCompiler judge = gpucol_judge();
 	CustomPath	  *path;
 
-	if (query->commandType != CMD_SELECT || query->sortClause != NIL || query->limitCount != NULL ||
-		query->limitOffset != NULL || !returns_scanned_rows(root) ||
-		planner_rt_fetch(rel->relid, root)->inh || unreadable(root, rel, targets) != NULL ||
-		!computes_something(targets) || !judge_quals(&judge, rel->baserestrictinfo) ||
-		!judge_targets(&judge, targets))
+	if (query->commandType != CMD_SELECT || query->sortClause != NIL || limit_needed(root->parse) ||
+		!returns_scanned_rows(root) || planner_rt_fetch(rel->relid, root)->inh ||
+		unreadable(root, rel, targets) != NULL || projection_ns(targets) == 0 ||
+		!judge_quals(&judge, rel->baserestrictinfo) || !judge_targets(&judge, targets))
 		return;
 
 	path = gpucol_make_path(
@@ -436,7 +439,8 @@ gpucol_add_projecting_path(PlannerInfo *root, RelOptInfo *rel, RelOptInfo *outpu
 		list_make5(NULL, makeInteger(false), NIL, NIL, makeInteger(root->tuple_fraction > 0)));
 	path->flags |= CUSTOMPATH_SUPPORT_BACKWARD_SCAN;
 	path->path.rows = rel->rows;
-	cost_source(root, path, list_copy(rel->baserestrictinfo), &judge, rival);
+	cost_source(root, path, list_copy(rel->baserestrictinfo), &judge, rival,
+				IsA(rival, GatherPath) ? 0 : projection_ns(targets));
 
 	/* On the CPU the scalar functions do the same work without the batches. */
 	if (intVal(gpucol_private(path, PLACE)) == GPUCOL_ON_GPU)
