@@ -43,7 +43,16 @@ begin_statement($scan, $query{total});
 has_helpers($scan_pid, 4);
 begin_statement($stalled, $query{total});
 ok(has_helpers($stalled_pid, 2), 'a second has half');
+
+# A leader reviews its share after some runs of its own, so its helpers must not take them all.
+my $its_helpers = "FROM pg_stat_activity WHERE leader_pid = $scan_pid";
+my @helpers = split /\n/, $admin->query_safe("SELECT pid $its_helpers");
+
+eventually($admin, "SELECT count(*) = 4 $its_helpers AND wait_event = 'Extension'");
+kill 'STOP', @helpers;
 kill 'CONT', $service;
+eventually($admin, "SELECT wait_event = 'ParallelFinish' FROM pg_stat_activity WHERE pid = $scan_pid");
+kill 'CONT', @helpers;
 is(outcome($scan), $answer, 'the first loses no row');
 is($node->counter('readers_launched') - $before, 4 + 2, 'when it goes on with half');
 
