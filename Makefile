@@ -94,6 +94,9 @@ $(DATA_built): $(sort $(wildcard sql/install/*.sql)) sql/install
 src/%.o: src/%.c build/c.flags
 	$(CC) $(CFLAGS) $(CPPFLAGS) -MMD -MP -c -o $@ $<
 
+# Every query over resident columns loops over bitmaps of the table's pages.
+src/residency.o: override CFLAGS += $(CFLAGS_VECTORIZE)
+
 kernels/%.o: kernels/%.c build/c.flags
 	$(CC) $(CFLAGS) $(KERNEL_CFLAGS) $(CPPFLAGS) -MMD -MP -c -o $@ $<
 

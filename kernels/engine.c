@@ -62,7 +62,7 @@ gpucol_run_destroy(GpucolRun *run)
 	GpucolDevice *device = run->scratch.device;
 
 	for (GpucolResult result; gpucol_dequeue(&run->results, &result);)
-		device->release(device, result.data, result.size);
+		gpucol_release_result(device, result);
 	drop_groups(run);
 	forget_scan(run);
 	gpucol_free_all(&run->program_space);
@@ -84,15 +84,14 @@ load_program(GpucolWorkspace *space, const void *data, size_t size)
 }
 
 static void
-start_groups(GpucolRun *run, const void *data)
+start_groups(GpucolRun *run, const GpucolGrouping *grouping)
 {
-	GpucolDevice *device = run->scratch.device;
-
 	drop_groups(run);
 	run->groups = gpucol_allocate_host(&run->groups_space, sizeof(GpucolGroups));
-	if (run->groups != NULL &&
-		device->download(device, &run->groups->grouping, data, sizeof(GpucolGrouping)))
-		gpucol_groups_init(run->groups, device, &run->results);
+	if (run->groups == NULL)
+		return;
+	run->groups->grouping = *grouping;
+	gpucol_groups_init(run->groups, run->scratch.device, &run->results);
 }
 
 static void
@@ -216,11 +215,13 @@ scan_resident(GpucolRun *run, const void *data, size_t size)
 	GpucolResidentReader reader = {
 		.program = run->program, .space = &run->scan_space, .results = &run->results};
 	GpucolFrame frame;
+	void	   *kept;
 
 	forget_scan(run);
-	reader.scan = run->scan = gpucol_fetch(&run->scan_space, data, size);
-	if (run->scan == NULL)
+	kept = gpucol_allocate_host(&run->scan_space, size);
+	if (kept == NULL)
 		return;
+	reader.scan = run->scan = memcpy(kept, data, size);
 	reader.table = run->scan->purpose == GPUCOL_TO_INSPECT ?
 					   gpucol_cache_find(run->cache, &run->scan->key) :
 					   gpucol_cache_admit(run->cache, run->scan, run->program.host);
@@ -253,23 +254,14 @@ summarize(GpucolRun *run, uint32_t database)
 }
 
 static void
-manage_cache(GpucolRun *run, GpucolMessage message, const void *data, size_t size)
+accept_patches(GpucolRun *run, const void *data, size_t size)
 {
-	const void *request = gpucol_fetch(&run->scratch, data, size);
+	const GpucolBatch *patches = gpucol_fetch(&run->scratch, data, size);
 
-	if (request == NULL)
+	if (patches == NULL || run->scan == NULL)
 		return;
-	if (message == GPUCOL_MESSAGE_VERDICT)
-		gpucol_take_verdict(run->cache, request);
-	else if (message == GPUCOL_MESSAGE_EVICT)
-		gpucol_cache_evict(run->cache, request);
-	else if (message == GPUCOL_MESSAGE_SUMMARIZE)
-		summarize(run, ((const GpucolTableKey *) request)->database);
-	else if (run->scan != NULL)
-	{
-		gpucol_resident_patch(run->cache, &run->scratch, &run->scan->key, request, data);
-		forgive_lack_of_memory(run->scratch.device);
-	}
+	gpucol_resident_patch(run->cache, &run->scratch, &run->scan->key, patches, data);
+	forgive_lack_of_memory(run->scratch.device);
 }
 
 bool
@@ -308,8 +300,17 @@ gpucol_run_accept(GpucolRun *run, GpucolMessage message, const void *data, size_
 		case GPUCOL_MESSAGE_RESIDENT_SCAN:
 			scan_resident(run, data, size);
 			break;
-		default:
-			manage_cache(run, message, data, size);
+		case GPUCOL_MESSAGE_VERDICT:
+			gpucol_take_verdict(run->cache, data);
+			break;
+		case GPUCOL_MESSAGE_PATCHES:
+			accept_patches(run, data, size);
+			break;
+		case GPUCOL_MESSAGE_EVICT:
+			gpucol_cache_evict(run->cache, data);
+			break;
+		case GPUCOL_MESSAGE_SUMMARIZE:
+			summarize(run, ((const GpucolTableKey *) data)->database);
 			break;
 	}
 	gpucol_free_all(&run->scratch);

@@ -2,9 +2,9 @@
  * engine.h
  *		Run programs over batches and pages, on any device.
  *
- * A run takes messages, which are blocks of bytes in the device's memory, and
- * queues results, which are GpucolBatch blocks there.  Whoever carries them
- * needs to know no more than that.  Failures are reported in the device.
+ * A run takes messages, which are blocks of bytes, and queues results, which are
+ * GpucolBatch blocks.  Both lie in the device's memory, but for those that no
+ * kernel touches.  Failures are reported in the device.
  */
 #ifndef GPUCOL_ENGINE_H
 #define GPUCOL_ENGINE_H
@@ -66,13 +66,23 @@ gpucol_message_is_secret(GpucolMessage message)
 	return message == GPUCOL_MESSAGE_PROGRAM || message == GPUCOL_MESSAGE_FINISH;
 }
 
+/* Programs are not among these: uploading one would leave it in buffers of CUDA's, which cannot be wiped. */
+static inline bool
+gpucol_message_is_on_host(GpucolMessage message)
+{
+	return message == GPUCOL_MESSAGE_GROUPING || message == GPUCOL_MESSAGE_RESIDENT_SCAN ||
+		   message == GPUCOL_MESSAGE_VERDICT || message == GPUCOL_MESSAGE_EVICT ||
+		   message == GPUCOL_MESSAGE_SUMMARIZE;
+}
+
 typedef struct GpucolRun   GpucolRun;
 typedef struct GpucolCache GpucolCache;
 
 typedef struct GpucolResult
 {
-	void  *data; /* its taker releases it to the device */
+	void  *data;
 	size_t size;
+	bool   on_host;
 } GpucolResult;
 
 /* NULL on failure.  Many runs may share a device and its cache, if any, one call at a time. */
@@ -86,8 +96,9 @@ GPUCOL_EXTERN void		 gpucol_run_destroy(GpucolRun *run);
 GPUCOL_EXTERN bool gpucol_run_accept(GpucolRun *run, GpucolMessage message, const void *data,
 									 size_t size) __attribute__((warn_unused_result));
 
-/* Take the oldest result, if there is one. */
+/* Take the oldest result, if there is one.  The taker releases it. */
 GPUCOL_EXTERN bool gpucol_run_take_result(GpucolRun *run, GpucolResult *result);
+GPUCOL_EXTERN void gpucol_release_result(GpucolDevice *device, GpucolResult result);
 
 /* The bytes of the results not yet taken. */
 GPUCOL_EXTERN size_t gpucol_run_backlog(const GpucolRun *run);

@@ -167,7 +167,7 @@ string_bytes(GpucolWorkspace *scratch, GpucolColumn column, uint32_t nrows)
 	if (column.type != GPUCOL_BYTES)
 		return 0;
 	strings = gpucol_measure_strings(scratch, column, nrows);
-	nbytes = gpucol_failed(scratch) ? 0 : gpucol_fetch_word(scratch, strings.offsets + nrows);
+	nbytes = gpucol_measured_bytes(scratch, &strings);
 	gpucol_free(scratch, strings.offsets);
 	return nbytes;
 }

@@ -120,21 +120,34 @@ drop_sparse_slabs(GpucolResidentTable *table)
 	}
 }
 
+/* Mostly there are none, and this loop is vectorized. */
+static bool
+has_changed_pages(const GpucolRange *range, const uint32_t *visible)
+{
+	uint32_t changed = 0;
+
+	for (uint32_t word = 0; word < GPUCOL_RANGE_WORDS; word++)
+		changed |= range->resident[word] & ~visible[word];
+	return changed != 0;
+}
+
 void
 gpucol_drop_changed_pages(GpucolResidentTable *table, const GpucolResidentScan *scan)
 {
+	static const uint32_t none[GPUCOL_RANGE_WORDS];
+
 	for (uint32_t r = 0; r < table->nranges; r++)
 	{
 		const GpucolRange *range = table->ranges[r];
 		bool			   mapped = r < scan->nranges && gpucol_scan_lsns(scan)[r] != 0;
+		const uint32_t	  *visible =
+			   mapped ? gpucol_scan_visible(scan) + (size_t) r * GPUCOL_RANGE_WORDS : none;
 
-		for (uint32_t word = 0; range != NULL && range->npages > 0 && word < GPUCOL_RANGE_WORDS;
-			 word++)
+		if (range == NULL || !has_changed_pages(range, visible))
+			continue;
+		for (uint32_t word = 0; word < GPUCOL_RANGE_WORDS; word++)
 		{
-			uint32_t visible =
-				mapped ? gpucol_scan_visible(scan)[r * GPUCOL_RANGE_WORDS + word] : 0;
-
-			for (uint32_t changed = range->resident[word] & ~visible; changed != 0;
+			for (uint32_t changed = range->resident[word] & ~visible[word]; changed != 0;
 				 changed &= changed - 1)
 				drop_page(table,
 						  r * GPUCOL_RANGE_BLOCKS + word * 32 + (uint32_t) __builtin_ctz(changed));

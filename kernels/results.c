@@ -50,6 +50,12 @@ gpucol_measure_strings(GpucolWorkspace *space, GpucolColumn column, uint32_t nro
 	return strings;
 }
 
+uint64_t
+gpucol_measured_bytes(GpucolWorkspace *space, const GpucolPackStrings *strings)
+{
+	return gpucol_failed(space) ? 0 : gpucol_fetch_word(space, strings->offsets + strings->nitems);
+}
+
 static uint64_t
 measure_column(Slice *slice, uint32_t index)
 {
@@ -61,9 +67,7 @@ measure_column(Slice *slice, uint32_t index)
 	gather_column(slice, index, gathered);
 	*strings = gpucol_measure_strings(&slice->space, gathered, gathered.nrows);
 	strings->first_offset = (uint32_t) slice->header->nbytes;
-	return gpucol_failed(&slice->space) ?
-			   0 :
-			   gpucol_fetch_word(&slice->space, strings->offsets + strings->nitems);
+	return gpucol_measured_bytes(&slice->space, strings);
 }
 
 static bool
@@ -128,18 +132,27 @@ fill(Slice *slice, void *data)
 	}
 }
 
+void
+gpucol_release_result(GpucolDevice *device, GpucolResult result)
+{
+	if (result.on_host)
+		free(result.data);
+	else if (result.data != NULL)
+		device->release(device, result.data, result.size);
+}
+
 /* Queue a result that is still to be filled; NULL on failure. */
 static void *
-enqueue(GpucolResults *results, GpucolDevice *device, size_t size)
+enqueue(GpucolResults *results, GpucolDevice *device, size_t size, bool on_host)
 {
-	GpucolResult  result = {device->allocate(device, size), size};
+	GpucolResult  result = {on_host ? calloc(1, size) : device->allocate(device, size), size,
+						   on_host};
 	GpucolQueued *queued = result.data != NULL ? calloc(1, sizeof(GpucolQueued)) : NULL;
 
 	if (queued == NULL)
 	{
 		gpucol_device_fail(device, GPUCOL_OUT_OF_MEMORY, "out of host memory");
-		if (result.data != NULL)
-			device->release(device, result.data, size);
+		gpucol_release_result(device, result);
 		return NULL;
 	}
 	queued->result = result;
@@ -156,18 +169,19 @@ gpucol_emit_bytes(GpucolResults *results, GpucolWorkspace *space, GpucolBatchKin
 	size_t		at = gpucol_batch_header_size(0);
 	GpucolBatch header = {
 		.size = at + GPUCOL_ALIGN_UP(size), .bytes_at = at, .nbytes = size, .kind = kind};
-	uint8_t *data = enqueue(results, space->device, header.size);
+	uint8_t *data =
+		gpucol_failed(space) ? NULL : enqueue(results, space->device, header.size, true);
 
 	if (data == NULL)
 		return;
-	space->device->upload(space->device, data, &header, sizeof(header));
-	space->device->upload(space->device, data + at, bytes, size);
+	memcpy(data, &header, sizeof(header));
+	memcpy(data + at, bytes, size);
 }
 
 void
 gpucol_emit_copy(GpucolResults *results, GpucolWorkspace *space, const void *batch, size_t size)
 {
-	void *data = enqueue(results, space->device, size);
+	void *data = enqueue(results, space->device, size, false);
 
 	if (data != NULL)
 		space->device->copy(space->device, data, batch, size);
@@ -200,7 +214,7 @@ emit_slice(GpucolResults *results, Slice *slice, uint32_t nrows)
 	if (slice->header->nbytes > UINT32_MAX)
 		gpucol_device_fail(slice->space.device, GPUCOL_OUT_OF_MEMORY,
 						   "a result has over 4 GB of strings");
-	data = enqueue(results, slice->space.device, slice->header->size);
+	data = enqueue(results, slice->space.device, slice->header->size, false);
 	if (data != NULL)
 		fill(slice, data);
 	return true;

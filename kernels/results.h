@@ -33,7 +33,7 @@ typedef struct GpucolSelection
 
 extern void gpucol_emit(GpucolResults *results, GpucolWorkspace *space,
 						const GpucolSelection *selection);
-/* A batch of only these bytes, from the host. */
+/* A batch of only these bytes, which stays on the host. */
 extern void gpucol_emit_bytes(GpucolResults *results, GpucolWorkspace *space, GpucolBatchKind kind,
 							  const void *bytes, size_t size);
 
@@ -44,6 +44,9 @@ extern void gpucol_emit_copy(GpucolResults *results, GpucolWorkspace *space, con
 /* Start to pack a column's strings: sets nitems, from and offsets, of which the last is their total. */
 extern GpucolPackStrings gpucol_measure_strings(GpucolWorkspace *space, GpucolColumn column,
 												uint32_t nrows);
+
+/* That total, or 0 on failure. */
+extern uint64_t gpucol_measured_bytes(GpucolWorkspace *space, const GpucolPackStrings *strings);
 
 extern bool gpucol_dequeue(GpucolResults *results, GpucolResult *result);
 

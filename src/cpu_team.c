@@ -9,10 +9,7 @@
 
 #include "buffer.h"
 #include "cpu_team.h"
-
-/* Clear of the keys of heap_stream.c and helpers.c. */
-#define TEAM_KEY UINT64CONST(101)
-#define QUEUES_KEY UINT64CONST(102)
+#include "helpers.h"
 
 #define QUEUE_BYTES ((size_t) 256 * 1024)
 
@@ -37,7 +34,8 @@ team_size(const GpucolJob *job)
 static shm_mq *
 queue_of(shm_toc *toc, int helper)
 {
-	return (shm_mq *) ((char *) shm_toc_lookup(toc, QUEUES_KEY, false) + helper * QUEUE_BYTES);
+	return (shm_mq *) ((char *) shm_toc_lookup(toc, GPUCOL_KEY_QUEUES, false) +
+					   helper * QUEUE_BYTES);
 }
 
 void
@@ -77,9 +75,9 @@ gpucol_team_share(ParallelContext *context, const GpucolJob *job)
 	team->program_size = program->size;
 	on_dsm_detach(context->seg, withdraw_program, PointerGetDatum(team));
 	memcpy(team->program, program, program->size);
-	shm_toc_insert(context->toc, TEAM_KEY, team);
+	shm_toc_insert(context->toc, GPUCOL_KEY_TEAM, team);
 
-	shm_toc_insert(context->toc, QUEUES_KEY,
+	shm_toc_insert(context->toc, GPUCOL_KEY_QUEUES,
 				   shm_toc_allocate(context->toc, context->nworkers * QUEUE_BYTES));
 	for (int i = 0; i < context->nworkers; i++)
 		shm_mq_set_receiver(shm_mq_create(queue_of(context->toc, i), QUEUE_BYTES), MyProc);
@@ -144,7 +142,7 @@ gpucol_team_collect(ParallelContext *context, GpucolJob *job)
 GpucolJob *
 gpucol_team_join(shm_toc *toc)
 {
-	Team		*team = shm_toc_lookup(toc, TEAM_KEY, false);
+	Team		*team = shm_toc_lookup(toc, GPUCOL_KEY_TEAM, false);
 	GpucolJob	*job = gpucol_job_open_cpu();
 	GpucolBuffer buffer = {CurrentMemoryContext};
 	void		*program;

@@ -28,9 +28,6 @@
 /* The leader compares its helpers with its share after so many runs of its own, some 20 ms. */
 #define RUNS_BETWEEN_REVIEWS 64
 
-#define ROUND_KEY UINT64CONST(1)
-#define EXTENTS_KEY UINT64CONST(2)
-
 typedef struct Claims
 {
 	pg_atomic_uint64 nblocks;
@@ -125,7 +122,7 @@ send_runs(Claims *claims, const GpucolExtents *blocks, const GpucolHeapSource *s
 void
 gpucol_reader_main(dsm_segment *segment, shm_toc *toc)
 {
-	Round			*round = shm_toc_lookup(toc, ROUND_KEY, false);
+	Round			*round = shm_toc_lookup(toc, GPUCOL_KEY_ROUND, false);
 	HelperReport	*report = &round->reports[ParallelWorkerNumber];
 	Relation		 relation = table_open(round->relation, AccessShareLock);
 	GpucolHeapSource source = gpucol_describe_source(relation, GetActiveSnapshot(), round->use_ring,
@@ -135,7 +132,7 @@ gpucol_reader_main(dsm_segment *segment, shm_toc *toc)
 		  round->place == GPUCOL_ON_GPU ? gpucol_job_join(&round->invitation) : gpucol_team_join(toc);
 
 	report->began = GetCurrentTimestamp();
-	blocks.extents = shm_toc_lookup(toc, EXTENTS_KEY, false);
+	blocks.extents = shm_toc_lookup(toc, GPUCOL_KEY_EXTENTS, false);
 	if (job != NULL)
 	{
 		gpucol_helper_begin();
@@ -191,9 +188,9 @@ share_round(GpucolStream *stream, ParallelContext *context)
 		round->invitation = gpucol_job_invite(stream->job);
 	else
 		gpucol_team_share(context, stream->job);
-	shm_toc_insert(context->toc, ROUND_KEY, round);
+	shm_toc_insert(context->toc, GPUCOL_KEY_ROUND, round);
 	shm_toc_insert(
-		context->toc, EXTENTS_KEY,
+		context->toc, GPUCOL_KEY_EXTENTS,
 		memcpy(shm_toc_allocate(context->toc, extents_size), stream->blocks.extents, extents_size));
 	return round;
 }

@@ -35,8 +35,6 @@
 #define LAUNCH_BYTES ((size_t) 4 * 1024 * 1024)
 #define HELPER_BYTES ((size_t) 512 * 1024)
 
-#define USAGES_KEY UINT64CONST(100)
-
 typedef struct Usage
 {
 	BufferUsage buffers;
@@ -157,13 +155,14 @@ gpucol_helpers_share(ParallelContext *context, Snapshot snapshot)
 	PushActiveSnapshot(snapshot);
 	InitializeParallelDSM(context);
 	PopActiveSnapshot();
-	shm_toc_insert(context->toc, USAGES_KEY, memset(shm_toc_allocate(context->toc, size), 0, size));
+	shm_toc_insert(context->toc, GPUCOL_KEY_USAGES,
+				   memset(shm_toc_allocate(context->toc, size), 0, size));
 }
 
 void
 gpucol_helpers_wait(ParallelContext *context)
 {
-	Usage *usages = shm_toc_lookup(context->toc, USAGES_KEY, false);
+	Usage *usages = shm_toc_lookup(context->toc, GPUCOL_KEY_USAGES, false);
 
 	WaitForParallelWorkersToFinish(context);
 	for (int i = 0; i < context->nworkers_launched; i++)
@@ -188,7 +187,7 @@ gpucol_helper_begin(void)
 void
 gpucol_helper_end(shm_toc *toc)
 {
-	Usage *usage = (Usage *) shm_toc_lookup(toc, USAGES_KEY, false) + ParallelWorkerNumber;
+	Usage *usage = (Usage *) shm_toc_lookup(toc, GPUCOL_KEY_USAGES, false) + ParallelWorkerNumber;
 
 	InstrEndParallelQuery(&usage->buffers, &usage->wal);
 }

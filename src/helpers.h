@@ -22,9 +22,20 @@ extern int gpucol_helpers_for(GpucolPlace place, bool temporary, BlockNumber nbl
 /* Whether there is shared memory for them, and for so many bytes of the caller's. */
 extern bool gpucol_helpers_fit(int helpers, size_t size);
 
+/* What a launch may have in its shared memory. */
+typedef enum GpucolHelperKey
+{
+	GPUCOL_KEY_USAGES,
+	GPUCOL_KEY_ROUND,
+	GPUCOL_KEY_EXTENTS,
+	GPUCOL_KEY_TEAM,
+	GPUCOL_KEY_QUEUES,
+	GPUCOL_KEY_CHECK
+} GpucolHelperKey;
+
 /*
  * The leader's steps.  It estimates its shared memory after the first, and
- * fills that and launches the workers after the second.  Its keys are below 100.
+ * fills that and launches the workers after the second.
  */
 extern ParallelContext *gpucol_helpers_plan(const char *function, int helpers);
 extern void				gpucol_helpers_share(ParallelContext *context, Snapshot snapshot);

@@ -60,8 +60,7 @@ static dlist_head open_jobs = DLIST_STATIC_INIT(open_jobs);
 static void
 drop_result(GpucolJob *job)
 {
-	if (job->result.data != NULL)
-		job->host.release(&job->host, job->result.data, job->result.size);
+	gpucol_release_result(&job->host, job->result);
 	job->result.data = NULL;
 }
 

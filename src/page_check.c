@@ -24,8 +24,6 @@
 #define RUNS_PER_RANGE 32
 #define RUN_BLOCKS (GPUCOL_RANGE_BLOCKS / RUNS_PER_RANGE)
 
-#define CHECK_KEY UINT64CONST(1)
-
 StaticAssertDecl(GPUCOL_RANGE_BLOCKS % RUNS_PER_RANGE == 0, "runs must cover a range");
 
 typedef struct Check
@@ -81,7 +79,7 @@ check_runs(Check *check, Relation relation)
 void
 gpucol_checker_main(dsm_segment *segment, shm_toc *toc)
 {
-	Check	*check = shm_toc_lookup(toc, CHECK_KEY, false);
+	Check	*check = shm_toc_lookup(toc, GPUCOL_KEY_CHECK, false);
 	Relation relation = table_open(check->relation, AccessShareLock);
 
 	gpucol_helper_begin();
@@ -129,35 +127,37 @@ send_verdicts(const Check *check, GpucolJob *job)
 	gpucol_buffer_free(&buffer);
 }
 
+static Check *
+share_check(ParallelContext *context, size_t size)
+{
+	Check *check;
+
+	shm_toc_estimate_chunk(&context->estimator, size);
+	shm_toc_estimate_keys(&context->estimator, 1);
+	gpucol_helpers_share(context, GetActiveSnapshot());
+	check = shm_toc_allocate(context->toc, size);
+	shm_toc_insert(context->toc, GPUCOL_KEY_CHECK, check);
+	return check;
+}
+
 void
 gpucol_check_pages(Relation relation, BlockNumber nblocks, const List *suspects, GpucolJob *job)
 {
 	size_t size = offsetof(Check, ranges) + list_length(suspects) * sizeof(GpucolSuspects);
 	int helpers = gpucol_helpers_for(GPUCOL_ON_GPU, false, count_pages(suspects) / CHECKS_PER_COPY);
-	ParallelContext *context;
-	Check			*check;
+	bool			 alone = helpers == 0 || !gpucol_helpers_fit(helpers, size);
+	ParallelContext *context = alone ? NULL : gpucol_helpers_plan("gpucol_checker_main", helpers);
+	Check			*check = alone ? palloc(size) : share_check(context, size);
 
-	if (helpers == 0 || !gpucol_helpers_fit(helpers, size))
-	{
-		check = palloc(size);
-		prepare(check, relation, nblocks, suspects);
-		check_runs(check, relation);
-		send_verdicts(check, job);
-		pfree(check);
-		return;
-	}
-
-	context = gpucol_helpers_plan("gpucol_checker_main", helpers);
-	shm_toc_estimate_chunk(&context->estimator, size);
-	shm_toc_estimate_keys(&context->estimator, 1);
-	gpucol_helpers_share(context, GetActiveSnapshot());
-	check = shm_toc_allocate(context->toc, size);
 	prepare(check, relation, nblocks, suspects);
-	shm_toc_insert(context->toc, CHECK_KEY, check);
-
-	LaunchParallelWorkers(context);
+	if (!alone)
+		LaunchParallelWorkers(context);
 	check_runs(check, relation);
-	gpucol_helpers_wait(context);
+	if (!alone)
+		gpucol_helpers_wait(context);
 	send_verdicts(check, job);
-	gpucol_helpers_end(context);
+	if (alone)
+		pfree(check);
+	else
+		gpucol_helpers_end(context);
 }

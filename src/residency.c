@@ -120,10 +120,12 @@ gpucol_residency_want(GpucolResidency *residency, BlockNumber first, BlockNumber
 
 	for (BlockNumber block = first; block < end;)
 	{
-		bool whole_word = block % 32 == 0 && end - block >= 32;
+		uint32 nwords = block % 32 == 0 ? (end - block) / 32 : 0;
 
-		wanted[block / 32] |= whole_word ? PG_UINT32_MAX : 1U << (block % 32);
-		block += whole_word ? 32 : 1;
+		memset(&wanted[block / 32], 0xFF, nwords * sizeof(uint32));
+		block += nwords * 32;
+		if (block < end)
+			gpucol_put_block(wanted, block++, true);
 	}
 	residency->scan->first_wanted = first;
 	residency->scan->end_wanted = end;
@@ -232,12 +234,13 @@ take_coverage(GpucolResidency *residency, const GpucolCoverage *coverage)
 	const uint32 *covered = (const uint32 *) (coverage + 1);
 	uint32		 *wanted = gpucol_scan_wanted(residency->scan);
 
-	for (size_t i = 0; i < residency->nwords; i++)
+	for (size_t i = 0, nwords = residency->nwords; i < nwords; i++)
 		wanted[i] &= ~covered[i];
 	residency->answer = coverage->has_more ? GPUCOL_ASK_FOR_MORE : GPUCOL_SETTLED;
 	residency->counts.rows += coverage->rows;
-	residency->counts.covered_blocks +=
-		pg_popcount((const char *) covered, (int) (residency->nwords * sizeof(uint32)));
+	if (residency->scan->purpose != GPUCOL_TO_QUERY)
+		residency->counts.covered_blocks +=
+			pg_popcount((const char *) covered, (int) (residency->nwords * sizeof(uint32)));
 
 	gpucol_count(GPUCOL_COUNT_RESIDENT_ROWS, coverage->rows);
 	if (pgstat_should_count_relation(residency->relation))
@@ -270,9 +273,13 @@ take_wanted(GpucolResidency *residency, const uint32 *except)
 	MemoryContext caller = MemoryContextSwitchTo(residency->memory);
 	GpucolExtents extents = {0};
 
-	for (size_t i = 0; i < residency->nwords; i++)
+	for (size_t i = 0, nwords = residency->nwords; i < nwords; i++)
 	{
-		uint32 taken = wanted[i] & (except != NULL ? ~except[i] : PG_UINT32_MAX);
+		uint32 taken = wanted[i];
+
+		if (likely(taken == 0))
+			continue;
+		taken &= except != NULL ? ~except[i] : PG_UINT32_MAX;
 
 		wanted[i] ^= taken;
 		if (taken == PG_UINT32_MAX)
@@ -289,7 +296,7 @@ gpucol_residency_take_changed(GpucolResidency *residency, BlockNumber most)
 {
 	const GpucolResidentScan *scan = residency->scan;
 
-	if (scan->nblocks - scan->nvisible > most)
+	if (scan->nvisible == scan->nblocks || scan->nblocks - scan->nvisible > most)
 		return (GpucolExtents){0};
 	return take_wanted(residency, gpucol_scan_visible(scan));
 }

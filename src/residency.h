@@ -56,7 +56,7 @@ extern void gpucol_residency_send_patches(GpucolResidency *residency);
 typedef struct GpucolResidencyCounts
 {
 	uint64		rows;
-	BlockNumber covered_blocks;
+	BlockNumber covered_blocks; /* not counted for a query */
 	BlockNumber visible_blocks; /* by the last reading of the map */
 } GpucolResidencyCounts;
 

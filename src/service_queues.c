@@ -107,7 +107,7 @@ static void
 free_result(GpucolServedJob *job, Result *result)
 {
 	job->backlog -= result->block.size;
-	card->device.release(&card->device, result->block.data, result->block.size);
+	gpucol_release_result(&card->device, result->block);
 	dlist_delete(&result->node);
 	pfree(result);
 }
@@ -121,7 +121,10 @@ gpucol_free_message(GpucolQueuedMessage *message)
 		(void) card->device.wait(&card->device);
 	}
 	queued_bytes -= message->capacity;
-	card->release_inbound(card, message->data, message->capacity);
+	if (gpucol_message_is_on_host(message->kind))
+		free(message->data);
+	else
+		card->release_inbound(card, message->data, message->capacity);
 	pfree(message);
 }
 
@@ -155,7 +158,8 @@ message_for(GpucolServedJob *job, const GpucolRequest *request, bool last_resort
 
 	if (!last_resort && queued_bytes > 0 && queued_bytes + capacity > gpucol_memory_for_queue())
 		return NULL;
-	data = gpucol_memory_for_message(capacity);
+	data = gpucol_message_is_on_host(request->message) ? malloc(capacity) :
+														 gpucol_memory_for_message(capacity);
 	if (data == NULL && capacity > least_capacity_for(request))
 	{
 		capacity = least_capacity_for(request);
@@ -168,6 +172,49 @@ message_for(GpucolServedJob *job, const GpucolRequest *request, bool last_resort
 	*message = (GpucolQueuedMessage){.kind = request->message, .data = data, .capacity = capacity};
 	dlist_push_tail(&job->messages, &message->node);
 	return message;
+}
+
+/* The next result is announced before the last piece of this one is handed over. */
+static void
+count_fetched(GpucolServedJob *job, size_t size)
+{
+	Result *result = dlist_head_element(Result, node, &job->results);
+
+	result->fetched += size;
+	if (result->fetched < result->block.size)
+		return;
+	gpucol_count(GPUCOL_COUNT_BYTES_FROM_GPU, result->block.size);
+	free_result(job, result);
+	gpucol_publish_results(job);
+}
+
+static void
+finish_copy(int chunk)
+{
+	const Copy *copy = &copies[chunk];
+
+	copy->job->copies--;
+	if (copy->message != NULL)
+		copy->message->copies--;
+	else
+		count_fetched(copy->job, staging->chunks[chunk].request.size);
+	gpucol_wipe_chunk(staging, chunk, &staging->chunks[chunk].request);
+	gpucol_staging_complete(staging, chunk);
+}
+
+static void
+copy_chunk(int chunk, void *to, const void *from, bool on_host)
+{
+	const GpucolRequest *request = &staging->chunks[chunk].request;
+
+	if (on_host)
+	{
+		memcpy(to, from, request->size);
+		finish_copy(chunk);
+		return;
+	}
+	card->start_copy(card, chunk, request->direction, to, from, request->size);
+	dlist_push_tail(&under_way[request->direction], &copies[chunk].node);
 }
 
 /* False if the chunk has to wait for room on the card. */
@@ -193,39 +240,24 @@ start_copy(int chunk, bool last_resort)
 		return true;
 	}
 
+	job->copies++;
+	copies[chunk] = (Copy){.job = job, .message = message};
 	if (message != NULL)
 	{
-		card->start_copy(card, chunk, GPUCOL_INBOUND, message->data + message->size, staged,
-						 request->size);
+		char *end = message->data + message->size;
+
 		message->size += request->size;
 		message->copies++;
 		job->bytes_arrived += request->size;
+		copy_chunk(chunk, end, staged, gpucol_message_is_on_host(message->kind));
 	}
 	else
 	{
-		const char *result = dlist_head_element(Result, node, &job->results)->block.data;
+		GpucolResult result = dlist_head_element(Result, node, &job->results)->block;
 
-		card->start_copy(card, chunk, GPUCOL_OUTBOUND, staged, result + request->offset,
-						 request->size);
+		copy_chunk(chunk, staged, (const char *) result.data + request->offset, result.on_host);
 	}
-	job->copies++;
-	copies[chunk] = (Copy){.job = job, .message = message};
-	dlist_push_tail(&under_way[request->direction], &copies[chunk].node);
 	return true;
-}
-
-/* The next result is announced before the last piece of this one is handed over. */
-static void
-count_fetched(GpucolServedJob *job, size_t size)
-{
-	Result *result = dlist_head_element(Result, node, &job->results);
-
-	result->fetched += size;
-	if (result->fetched < result->block.size)
-		return;
-	gpucol_count(GPUCOL_COUNT_BYTES_FROM_GPU, result->block.size);
-	free_result(job, result);
-	gpucol_publish_results(job);
 }
 
 static bool
@@ -236,15 +268,8 @@ finish_oldest_copy(dlist_head *queue)
 
 	if (!card->copy_done(card, chunk))
 		return false;
-
 	dlist_delete(&copy->node);
-	copy->job->copies--;
-	if (copy->message != NULL)
-		copy->message->copies--;
-	else
-		count_fetched(copy->job, staging->chunks[chunk].request.size);
-	gpucol_wipe_chunk(staging, chunk, &staging->chunks[chunk].request);
-	gpucol_staging_complete(staging, chunk);
+	finish_copy(chunk);
 	return true;
 }
 

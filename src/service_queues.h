@@ -13,7 +13,7 @@ typedef struct GpucolQueuedMessage
 {
 	dlist_node	  node;
 	GpucolMessage kind;
-	char		 *data; /* on the card */
+	char		 *data; /* on the card, unless gpucol_message_is_on_host() */
 	size_t		  capacity;
 	size_t		  size;	  /* so far, counting copies under way */
 	int			  copies; /* under way */
