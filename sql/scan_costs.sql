@@ -33,6 +33,11 @@ ANALYZE essays;
 SELECT pg_temp.taken($$SELECT count(*) FROM essays WHERE body LIKE '%abc%'$$);
 SELECT pg_temp.taken($$SELECT count(*) FROM essays$$);
 
+-- Returning every row pays only if the kernels are spared costly calls.
+SELECT pg_temp.taken($$SELECT gpucol.redact_uri(url) FROM orders$$);
+SELECT pg_temp.taken($$SELECT id + 1 FROM orders$$);
+SELECT pg_temp.taken($$SELECT id + 1, body FROM essays$$);
+
 -- A LIMIT that is met at once.
 SELECT pg_temp.taken($$SELECT * FROM orders WHERE status = 200 LIMIT 5$$);
 

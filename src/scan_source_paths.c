@@ -28,10 +28,11 @@
 #include "settings.h"
 
 /* A row's way from the device into the executor, and fetching one again by its id. */
-#define RETURN_ROW_NS 25.0
+#define RETURN_ROW_NS 20.0
 #define RETURN_BYTE_NS 0.6
+#define HANDED_BYTE_NS 0.8 /* more, from a helper on the CPU */
 #define FETCH_ROW_NS 150.0
-#define LEAST_ROW_NS 10.0
+#define LEAST_ROW_NS 5.0
 
 /* On one core, picking the top rows of a batch. */
 #define RANK_ROW_NS 25.0
@@ -280,8 +281,8 @@ cost_source(PlannerInfo *root, CustomPath *path, List *quals, const GpucolCompil
 	RelOptInfo *rel = path->path.parent;
 	bool		all_quals =
 		list_length(quals) >= list_length(extract_actual_clauses(rel->baserestrictinfo, false));
-	double row_ns =
-		all_quals ? RETURN_ROW_NS + rel->reltarget->width * RETURN_BYTE_NS : FETCH_ROW_NS;
+	double		byte_ns = RETURN_BYTE_NS;
+	double		row_ns;
 	double		returned;
 	GpucolWork	work = {0};
 	GpucolPlace place;
@@ -291,6 +292,9 @@ cost_source(PlannerInfo *root, CustomPath *path, List *quals, const GpucolCompil
 	if (gpucol_private(path, TOP) != NIL)
 		work.kernel_ns += rel->rows * RANK_ROW_NS;
 	total = gpucol_cost_work(&work, rival, &place);
+	if (place == GPUCOL_ON_CPU && work.cpu_helpers > 0)
+		byte_ns += HANDED_BYTE_NS;
+	row_ns = all_quals ? RETURN_ROW_NS + rel->reltarget->width * byte_ns : FETCH_ROW_NS;
 
 	/* Each batch has top rows of its own. */
 	if (gpucol_private(path, TOP) != NIL)
@@ -426,12 +430,17 @@ gpucol_add_projecting_path(PlannerInfo *root, RelOptInfo *rel, RelOptInfo *outpu
 	const Path	  *rival = gpucol_rival(output);
 	List		  *targets = rival->pathtarget->exprs;
 	GpucolCompiler judge = gpucol_judge();
+	double		   charged_ns = rival->pathtarget->cost.per_tuple / gpucol_cost_of_ns(1);
+	double		   projecting_ns;
 	CustomPath	  *path;
 
 	if (query->commandType != CMD_SELECT || query->sortClause != NIL || limit_needed(root->parse) ||
 		!returns_scanned_rows(root) || planner_rt_fetch(rel->relid, root)->inh ||
-		unreadable(root, rel, targets) != NULL || projection_ns(targets) == 0 ||
-		!judge_quals(&judge, rel->baserestrictinfo) || !judge_targets(&judge, targets))
+		unreadable(root, rel, targets) != NULL)
+		return;
+	projecting_ns = projection_ns(targets);
+	if (projecting_ns == 0 || !judge_quals(&judge, rel->baserestrictinfo) ||
+		!judge_targets(&judge, targets))
 		return;
 
 	path = gpucol_make_path(
@@ -440,9 +449,9 @@ gpucol_add_projecting_path(PlannerInfo *root, RelOptInfo *rel, RelOptInfo *outpu
 	path->flags |= CUSTOMPATH_SUPPORT_BACKWARD_SCAN;
 	path->path.rows = rel->rows;
 	cost_source(root, path, list_copy(rel->baserestrictinfo), &judge, rival,
-				IsA(rival, GatherPath) ? 0 : projection_ns(targets));
+				IsA(rival, GatherPath) ? 0 : Max(projecting_ns - charged_ns, 0));
 
-	/* On the CPU the scalar functions do the same work without the batches. */
-	if (intVal(gpucol_private(path, PLACE)) == GPUCOL_ON_GPU)
+	/* On the CPU, a Gather's workers compute while its rows are consumed, which helpers do not. */
+	if (intVal(gpucol_private(path, PLACE)) == GPUCOL_ON_GPU || !IsA(rival, GatherPath))
 		add_path(output, &path->path);
 }

@@ -1,4 +1,4 @@
-# "auto" has the GPU compute the rows that a query returns only where that saves more than sending them costs.
+# "auto" moves rows and pages only where that saves more than it costs.
 
 use strict;
 use warnings;
@@ -19,7 +19,8 @@ for my $case (
 	[ "SELECT bit_xor(h) FROM (SELECT gpucol.hash(id, url) AS h FROM hits OFFSET 0) hashes", $rows ],
 	[ "SELECT $host FROM hits OFFSET 399990", 0 ],
 	[ "SELECT *, $host FROM hits", 0 ],
-	[ 'SELECT id + 1 FROM hits', 0 ])
+	[ 'SELECT id + 1 FROM hits', $rows ],
+	[ 'SELECT id + 1, url, url FROM hits', 0 ])
 {
 	my ($sql, $gpu_rows) = @$case;
 	my ($output, $counted) = @{ $node->query_counting('gpu_rows', $sql) };
@@ -27,5 +28,11 @@ for my $case (
 	is($counted, $gpu_rows, "$gpu_rows rows on the GPU: $sql");
 	ok($output eq $node->query("SET gpucol.enable_scan = off; $sql"), "and PostgreSQL's answer");
 }
+
+# Helpers on the CPU would only copy pages that PostgreSQL's workers read where they lie.
+$node->query(q{
+	CREATE TABLE sparse WITH (fillfactor = 10) AS SELECT id, ''::char(500) AS padding FROM generate_series(1, 12000) id;
+	ANALYZE sparse});
+unlike($node->query('EXPLAIN SELECT count(*) FROM sparse'), qr/Device: CPU/, 'few rows on many pages are not copied on the CPU');
 
 done_testing();
