@@ -19,4 +19,7 @@ typedef struct GpucolBuffer
 extern void *gpucol_buffer_reserve(GpucolBuffer *buffer, size_t size);
 extern void	 gpucol_buffer_free(GpucolBuffer *buffer);
 
+/* For fresh memory that is about to be filled.  It does nothing unless that is large, and the system allows it. */
+extern void gpucol_prefer_huge_pages(void *memory, size_t size);
+
 #endif

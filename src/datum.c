@@ -21,7 +21,7 @@
 
 #define PREFETCH_BYTES 256
 
-bool
+pg_attribute_always_inline bool
 gpucol_type_of(Oid typid, GpucolType *type)
 {
 	switch (typid)

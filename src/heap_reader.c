@@ -185,19 +185,9 @@ gpucol_reader_advance(GpucolReader *reader, BlockNumber max_blocks, GpucolResult
 	return true;
 }
 
-ItemPointerData
-gpucol_row_id(const GpucolBatch *result, uint32 row)
-{
-	int64			id = gpucol_batch_word(result, 0, row);
-	ItemPointerData tid;
-
-	ItemPointerSet(&tid, (BlockNumber) (id >> 16), (OffsetNumber) id);
-	return tid;
-}
-
 /* The slot's pin keeps the tuples of its page in place, and this one is known to be visible. */
 static bool
-fetch_from_same_page(TupleTableSlot *slot, ItemPointerData id)
+fetch_from_same_page(TupleTableSlot *slot, ItemPointer id)
 {
 	BufferHeapTupleTableSlot *pinned = (BufferHeapTupleTableSlot *) slot;
 	HeapTuple				  tuple = &pinned->base.tupdata;
@@ -205,28 +195,28 @@ fetch_from_same_page(TupleTableSlot *slot, ItemPointerData id)
 	ItemId					  item;
 
 	if (!BufferIsValid(pinned->buffer) ||
-		BufferGetBlockNumber(pinned->buffer) != ItemPointerGetBlockNumber(&id))
+		BufferGetBlockNumber(pinned->buffer) != ItemPointerGetBlockNumber(id))
 		return false;
 	page = BufferGetPage(pinned->buffer);
-	item = PageGetItemId(page, ItemPointerGetOffsetNumber(&id));
+	item = PageGetItemId(page, ItemPointerGetOffsetNumber(id));
 	if (!ItemIdIsNormal(item))
 		return false;
 	tuple->t_data = (HeapTupleHeader) PageGetItem(page, item);
 	tuple->t_len = ItemIdGetLength(item);
-	tuple->t_self = id;
+	tuple->t_self = *id;
 	ExecStoreBufferHeapTuple(tuple, slot, pinned->buffer);
 	return true;
 }
 
 void
-gpucol_reader_fetch(GpucolReader *reader, ItemPointerData id, TupleTableSlot *slot, bool was_left)
+gpucol_reader_fetch(GpucolReader *reader, ItemPointer id, TupleTableSlot *slot, bool was_left)
 {
 	const GpucolHeapSource *source = &reader->stream.source;
 
 	if (!fetch_from_same_page(slot, id) &&
-		!table_tuple_fetch_row_version(source->relation, &id, source->snapshot, slot))
-		elog(ERROR, "tuple (%u,%u) is no longer visible", ItemPointerGetBlockNumber(&id),
-			 ItemPointerGetOffsetNumber(&id));
+		!table_tuple_fetch_row_version(source->relation, id, source->snapshot, slot))
+		elog(ERROR, "tuple (%u,%u) is no longer visible", ItemPointerGetBlockNumber(id),
+			 ItemPointerGetOffsetNumber(id));
 	slot_getallattrs(slot);
 	if (was_left && reader->residency != NULL)
 		gpucol_residency_patch(reader->residency, reader->varlenas, slot);

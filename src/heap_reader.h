@@ -31,15 +31,21 @@ extern void gpucol_reader_seek(GpucolReader *reader, BlockNumber block);
 extern bool gpucol_reader_is_idle(const GpucolReader *reader);
 extern void gpucol_reader_change_program(GpucolReader *reader, const GpucolProgram *program);
 
-/* The row whose id is in a result's first column. */
-extern ItemPointerData gpucol_row_id(const GpucolBatch *result, uint32 row);
+/* From a result's first column.  It is written in place, as copying one just made stalls the processor. */
+static inline void
+gpucol_read_row_id(const GpucolBatch *result, uint32 row, ItemPointer to)
+{
+	int64 id = gpucol_batch_word(result, 0, row);
+
+	ItemPointerSet(to, (BlockNumber) (id >> 16), (OffsetNumber) id);
+}
 
 /*
  * Fetch and deform a row that a result named; the snapshot keeps its id from
  * being reused.  Values of a row that was left to PostgreSQL may be detoasted,
  * in the current context, so that they can be resident next time.
  */
-extern void gpucol_reader_fetch(GpucolReader *reader, ItemPointerData id, TupleTableSlot *slot,
+extern void gpucol_reader_fetch(GpucolReader *reader, ItemPointer id, TupleTableSlot *slot,
 								bool was_left);
 
 extern void gpucol_reader_end(GpucolReader *reader);

@@ -46,8 +46,10 @@ struct GpucolJob
 	GpucolBuffer buffer;
 
 	/* On the GPU */
-	GpucolChannel channel;
-	bool		  may_be_lost;
+	GpucolChannel	 channel;
+	bool			 may_be_lost;
+	GpucolResultRoom room; /* NULL for the buffer */
+	void			*room_arg;
 
 	/* On the CPU */
 	GpucolDevice host;
@@ -236,7 +238,8 @@ receive_from_gpu(GpucolJob *job)
 
 	if (size > 0)
 	{
-		result = gpucol_buffer_reserve(&job->buffer, size);
+		result = job->room != NULL ? job->room(job->room_arg, size) :
+									 gpucol_buffer_reserve(&job->buffer, size);
 		gpucol_channel_fetch_result(&job->channel, result, size);
 		job->usage.bytes_received += size;
 	}
@@ -419,6 +422,13 @@ gpucol_job_receive(GpucolJob *job)
 {
 	check_open(job);
 	return job->place == GPUCOL_ON_GPU ? receive_from_gpu(job) : receive_on_cpu(job);
+}
+
+void
+gpucol_job_fetch_into(GpucolJob *job, GpucolResultRoom room, void *arg)
+{
+	job->room = room;
+	job->room_arg = arg;
 }
 
 size_t

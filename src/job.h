@@ -78,6 +78,11 @@ extern void gpucol_job_send(GpucolJob *job, GpucolMessage message, const void *d
  */
 extern const GpucolBatch *gpucol_job_receive(GpucolJob *job);
 
+/* Have results from the GPU put where room() says, aligned to GPUCOL_ALIGN, to spare a caller that keeps them a copy. */
+typedef void *(*GpucolResultRoom)(void *arg, size_t size);
+
+extern void gpucol_job_fetch_into(GpucolJob *job, GpucolResultRoom room, void *arg);
+
 /* The bytes of results known to be waiting.  It does not wait. */
 extern size_t gpucol_job_backlog(const GpucolJob *job);
 

@@ -135,8 +135,11 @@ patch_rows(void *arg, const GpucolBatch *result)
 
 	for (uint32 i = 0; i < result->nrows; i++)
 	{
+		ItemPointerData id;
+
 		CHECK_FOR_INTERRUPTS();
-		gpucol_reader_fetch(prewarm->reader, gpucol_row_id(result, i), prewarm->row, true);
+		gpucol_read_row_id(result, i, &id);
+		gpucol_reader_fetch(prewarm->reader, &id, prewarm->row, true);
 		MemoryContextReset(prewarm->row_memory);
 	}
 	ExecClearTuple(prewarm->row);

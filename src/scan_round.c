@@ -6,6 +6,7 @@
 
 #include "utils/memutils.h"
 
+#include "buffer.h"
 #include "scan_round.h"
 
 #define FIRST_RUNS 64
@@ -59,17 +60,21 @@ results(const GpucolRound *round)
 	return (char *) TYPEALIGN(GPUCOL_ALIGN, round->memory);
 }
 
-static void
-reserve(GpucolRound *round, size_t size)
+void *
+gpucol_round_room(void *arg, size_t size)
 {
-	size_t padding = results(round) - round->memory;
+	GpucolRound *round = arg;
+	size_t		 padding = results(round) - round->memory;
 
-	if (round->used + size <= round->capacity)
-		return;
-	round->capacity = round->used + round->used / 2 + size;
-	round->memory = repalloc_huge(round->memory, round->capacity + GPUCOL_ALIGN);
-	if (results(round) != round->memory + padding)
-		memmove(results(round), round->memory + padding, round->used);
+	if (round->used + size > round->capacity)
+	{
+		round->capacity = round->used + round->used / 2 + size;
+		round->memory = repalloc_huge(round->memory, round->capacity + GPUCOL_ALIGN);
+		gpucol_prefer_huge_pages(round->memory, round->capacity + GPUCOL_ALIGN);
+		if (results(round) != round->memory + padding)
+			memmove(results(round), round->memory + padding, round->used);
+	}
+	return results(round) + round->used;
 }
 
 static Run *
@@ -88,10 +93,11 @@ void
 gpucol_round_add(GpucolRound *round, const GpucolBatch *result)
 {
 	const int64 *ids = gpucol_batch_view(result, result, 0).values;
+	void		*room = gpucol_round_room(round, result->size);
 	Run			*run = NULL;
 
-	reserve(round, result->size);
-	memcpy(results(round) + round->used, result, result->size);
+	if (room != result)
+		memcpy(room, result, result->size);
 	for (uint32 row = 0; row < result->nrows; row++)
 	{
 		if (run == NULL || run->first_id >> LINE_BITS != ids[row] >> LINE_BITS)
@@ -132,6 +138,7 @@ gpucol_round_next(GpucolRound *round, uint32 *row)
 	if (round->next_run == round->nruns)
 		return NULL;
 	*row = run->next++;
-	round->next_run += run->next == run->end;
+	if (run->next == run->end)
+		round->next_run++;
 	return (const GpucolBatch *) (results(round) + run->batch_at);
 }

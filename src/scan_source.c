@@ -128,6 +128,8 @@ static void
 begin_reading(SourceState *state)
 {
 	state->place = gpucol_job_place(state->job);
+	if (state->owns_job)
+		gpucol_job_fetch_into(state->job, gpucol_round_room, state->round);
 	state->reader =
 		gpucol_reader_begin(state->base.ss.ss_currentRelation, state->base.ss.ps.state->es_snapshot,
 							state->job, state->taken.program, GPUCOL_TO_QUERY);
@@ -308,7 +310,7 @@ device_row(SourceState *state, const GpucolBatch *batch, uint32 row)
 	/* WHERE CURRENT OF looks here. */
 	if (TupIsNull(scanned))
 		ExecStoreAllNullTuple(scanned);
-	scanned->tts_tid = gpucol_row_id(batch, row);
+	gpucol_read_row_id(batch, row, &scanned->tts_tid);
 	scanned->tts_tableOid = RelationGetRelid(state->base.ss.ss_currentRelation);
 	return ExecStoreVirtualTuple(slot);
 }
@@ -337,22 +339,31 @@ evaluate_fetched(SourceState *state, bool passed_quals)
 }
 
 static TupleTableSlot *
-fetched_row(SourceState *state, ItemPointerData tid, bool was_left)
+fetched_row(SourceState *state, const GpucolBatch *batch, uint32 row, bool was_left)
 {
-	PlanState	 *node = &state->base.ss.ps;
-	MemoryContext caller = MemoryContextSwitchTo(node->ps_ExprContext->ecxt_per_tuple_memory);
+	PlanState	   *node = &state->base.ss.ps;
+	MemoryContext	caller = MemoryContextSwitchTo(node->ps_ExprContext->ecxt_per_tuple_memory);
+	ItemPointerData id;
 
-	gpucol_reader_fetch(state->reader, tid, state->fetched, was_left);
+	gpucol_read_row_id(batch, row, &id);
+	gpucol_reader_fetch(state->reader, &id, state->fetched, was_left);
 	MemoryContextSwitchTo(caller);
 	return evaluate_fetched(state,
 							!was_left && state->taken.nquals == list_length(node->plan->qual));
 }
 
+static GpucolState
+row_state(const GpucolBatch *batch, uint32 row)
+{
+	GpucolColumn last = gpucol_batch_view(batch, batch, batch->ncolumns - 1);
+
+	return (GpucolState) gpucol_load_as(&last, GPUCOL_BOOL, row).word;
+}
+
 static TupleTableSlot *
 finish_row(SourceState *state, const GpucolBatch *batch, uint32 row)
 {
-	bool recheck = batch->kind == GPUCOL_BATCH_RECHECKS ||
-				   gpucol_batch_value(batch, batch->ncolumns - 1, row).word != GPUCOL_VALID;
+	bool recheck = batch->kind == GPUCOL_BATCH_RECHECKS || row_state(batch, row) != GPUCOL_VALID;
 
 	if (!recheck && state->taken.projects)
 		return device_row(state, batch, row);
@@ -361,7 +372,7 @@ finish_row(SourceState *state, const GpucolBatch *batch, uint32 row)
 		gpucol_job_count_fallback(state->job, 1);
 		state->fallback_rows++;
 	}
-	return fetched_row(state, gpucol_row_id(batch, row), recheck);
+	return fetched_row(state, batch, row, recheck);
 }
 
 static TupleTableSlot *
@@ -407,8 +418,9 @@ next_row(CustomScanState *node)
 			return ExecClearTuple(node->ss.ss_ScanTupleSlot);
 		}
 		slot = finish_row(state, batch, row);
+		if (slot != NULL)
+			gpucol_read_row_id(batch, row, &state->stepper.at);
 	}
-	state->stepper.at = node->ss.ss_ScanTupleSlot->tts_tid;
 	return slot;
 }
 
