@@ -124,10 +124,10 @@ pass_arguments(const GpucolFrame *frame, const GpucolStep *step, GpucolLaunch *l
 			result.max_bytes += arg->max_bytes;
 	}
 
-	if ((info->growth & GPUCOL_GROWS_BY_FACTOR) != 0)
+	if (info->shape == GPUCOL_SHAPE_BUILD)
 		result.max_bytes =
-			GPUCOL_GROWTH_FACTOR(info->growth) * frame->variables[step->args[0]].max_bytes;
-	result.max_bytes += (uint64_t) GPUCOL_GROWTH_BYTES(info->growth) * frame->nrows;
+			gpucol_most_built(info->growth, frame->variables[step->args[0]].max_bytes,
+							  result.max_bytes, frame->nrows);
 	if (result.max_bytes > MAX_BUILT_BYTES)
 		result.max_bytes = MAX_BUILT_BYTES;
 	if (step->type != GPUCOL_BYTES)

@@ -52,8 +52,16 @@ typedef enum GpucolShape
 /* The growth of a string that is at most factor times args[0], plus bytes, whatever the other arguments. */
 #define GPUCOL_TIMES(factor, bytes) (GPUCOL_GROWS_BY_FACTOR | (factor) << 16 | (bytes))
 #define GPUCOL_GROWS_BY_FACTOR 0x80000000U
-#define GPUCOL_GROWTH_FACTOR(growth) ((growth) >> 16 & 0xFF)
-#define GPUCOL_GROWTH_BYTES(growth) (0xFFFF & (growth))
+
+/* The most bytes built for so many rows, given those of args[0] and of all arguments. */
+static inline uint64_t
+gpucol_most_built(uint32_t growth, uint64_t first_bytes, uint64_t all_bytes, uint32_t nrows)
+{
+	bool by_factor = (growth & GPUCOL_GROWS_BY_FACTOR) != 0;
+
+	return (by_factor ? (growth >> 16 & 0xFF) * first_bytes : all_bytes) +
+		   (uint64_t) (growth & 0xFFFF) * nrows;
+}
 
 /* What a row function knows besides its arguments.  All but team is the same for every row. */
 typedef struct GpucolCall

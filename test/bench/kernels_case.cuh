@@ -171,7 +171,7 @@ public:
 		}
 		for (int r = 0; r < info.nresults; r++)
 			results.emplace_back(result_type, nrows, needs_states);
-		room_needed += (size_t) nrows * info.growth;
+		room_needed = gpucol_most_built(info.growth, args[0].bytes.size, room_needed, nrows);
 		if (info.shape == GPUCOL_SHAPE_BUILD)
 			results[0].bytes = Mirror(room_needed);
 	}

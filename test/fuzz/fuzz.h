@@ -93,11 +93,8 @@ is_text(GpucolValue text)
 static inline uint64_t
 most_bytes(GpucolOp op, const GpucolValue *args)
 {
-	uint32_t growth = gpucol_ops[op].growth;
-
-	if (growth & GPUCOL_GROWS_BY_FACTOR)
-		return (uint64_t) GPUCOL_GROWTH_FACTOR(growth) * args[0].len + GPUCOL_GROWTH_BYTES(growth);
-	return (uint64_t) args[0].len + args[1].len + growth;
+	return gpucol_most_built(gpucol_ops[op].growth, args[0].len,
+							 (uint64_t) args[0].len + args[1].len, 1);
 }
 
 /* A block of just this size, so that AddressSanitizer sees a write past it. */

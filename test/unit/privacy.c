@@ -61,7 +61,7 @@ check_operation(BuildFunction function, uint32_t growth, GpucolValue text)
 	function(call, args, &measured, NULL);
 	if (measured.state != GPUCOL_VALID || measured.len == 0)
 		return;
-	EXPECT(measured.len <= GPUCOL_GROWTH_FACTOR(growth) * text.len + GPUCOL_GROWTH_BYTES(growth));
+	EXPECT(measured.len <= gpucol_most_built(growth, text.len, text.len, 1));
 
 	written = measured;
 	out = calloc(measured.len, 1);
