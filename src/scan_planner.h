@@ -36,6 +36,9 @@ extern bool			  gpucol_compiles(Expr *expr);
 /* The CPU's time for a row of all that the judge has been given as outputs and filters. */
 extern double gpucol_judged_ns(const GpucolCompiler *judge, double length_factor);
 
+/* The same for PostgreSQL's evaluator, at the least. */
+extern double gpucol_executor_ns(const GpucolCompiler *judge);
+
 /* The order that PostgreSQL's own nodes give quals, which decides whether one guards another. */
 extern List *gpucol_in_execution_order(PlannerInfo *root, List *quals);
 

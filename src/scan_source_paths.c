@@ -336,13 +336,13 @@ replace_sequential_scan(RelOptInfo *rel, CustomPath *path)
 	}
 }
 
-/* A core's time for a row of these expressions, or 0 if the device cannot do them. */
+/* The executor's time for a row of these expressions, or 0 if the device cannot do them. */
 static double
 projection_ns(List *exprs)
 {
 	GpucolCompiler judge = gpucol_judge();
 
-	return judge_targets(&judge, exprs) ? gpucol_judged_ns(&judge, 1) : 0;
+	return judge_targets(&judge, exprs) ? gpucol_executor_ns(&judge) : 0;
 }
 
 /* The planner has yet to put a Gather over the table's partial paths. */

@@ -29,6 +29,10 @@ for my $case (
 	ok($output eq $node->query("SET gpucol.enable_scan = off; $sql"), "and PostgreSQL's answer");
 }
 
+$node->query('CREATE TABLE few AS SELECT * FROM hits LIMIT 30000; ANALYZE few');
+like($node->query('EXPLAIN SELECT lower(url) FROM few'), qr/Projection: device/, 'a change of case is worth taking');
+unlike($node->query('EXPLAIN SELECT lower(url COLLATE "C") FROM few'), qr/GpucolScan/, 'but not of ASCII alone');
+
 # Helpers on the CPU would only copy pages that PostgreSQL's workers read where they lie.
 $node->query(q{
 	CREATE TABLE sparse WITH (fillfactor = 10) AS SELECT id, ''::char(500) AS padding FROM generate_series(1, 12000) id;
