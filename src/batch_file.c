@@ -15,51 +15,76 @@
 
 typedef struct BatchList
 {
-	LogicalTape *tape; /* NULL while the list is empty */
-	uint64		 length;
+	List		*kept;	 /* the first batches, which are in memory */
+	int			 nread;	 /* of those */
+	LogicalTape *tape;	 /* NULL until the rest begins */
+	uint64		 length; /* of the rest */
 	bool		 reading;
 } BatchList;
 
 struct GpucolBatchFile
 {
 	MemoryContext	memory;
-	LogicalTapeSet *tapes;
+	size_t			memory_left;
+	LogicalTapeSet *tapes; /* NULL until a batch does not fit in memory */
 	GpucolBuffer	buffer;
 	BatchList		lists[FLEXIBLE_ARRAY_MEMBER];
 };
 
 GpucolBatchFile *
-gpucol_batch_file_create(uint32 nlists)
+gpucol_batch_file_create(uint32 nlists, size_t memory_limit)
 {
 	MemoryContext memory =
 		AllocSetContextCreate(CurrentMemoryContext, "gpucol batch file", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext	 caller = MemoryContextSwitchTo(memory);
-	GpucolBatchFile *file = palloc0(offsetof(GpucolBatchFile, lists) + nlists * sizeof(BatchList));
+	GpucolBatchFile *file = MemoryContextAllocZero(memory, offsetof(GpucolBatchFile, lists) +
+															   nlists * sizeof(BatchList));
 
-	PrepareTempTablespaces();
 	file->memory = file->buffer.context = memory;
-	file->tapes = LogicalTapeSetCreate(false, NULL, -1);
-	MemoryContextSwitchTo(caller);
+	file->memory_left = memory_limit;
 	return file;
 }
 
 void
 gpucol_batch_file_close(GpucolBatchFile *file)
 {
-	LogicalTapeSetClose(file->tapes);
+	if (file->tapes != NULL)
+		LogicalTapeSetClose(file->tapes);
 	MemoryContextDelete(file->memory);
+}
+
+static void
+keep_batch(GpucolBatchFile *file, BatchList *to, const GpucolBatch *batch)
+{
+	GpucolBuffer copy = {file->memory};
+
+	to->kept =
+		lappend(to->kept, memcpy(gpucol_buffer_reserve(&copy, batch->size), batch, batch->size));
+	file->memory_left -= Min(copy.size, file->memory_left);
+}
+
+static void
+write_batch(GpucolBatchFile *file, BatchList *to, const GpucolBatch *batch)
+{
+	if (file->tapes == NULL)
+	{
+		PrepareTempTablespaces();
+		file->tapes = LogicalTapeSetCreate(false, NULL, -1);
+	}
+	if (to->tape == NULL)
+		to->tape = LogicalTapeCreate(file->tapes);
+	LogicalTapeWrite(to->tape, (void *) batch, batch->size);
+	to->length++;
 }
 
 void
 gpucol_batch_file_add(GpucolBatchFile *file, uint32 list, const GpucolBatch *batch)
 {
-	BatchList	 *to = &file->lists[list];
 	MemoryContext caller = MemoryContextSwitchTo(file->memory);
 
-	if (to->tape == NULL)
-		to->tape = LogicalTapeCreate(file->tapes);
-	LogicalTapeWrite(to->tape, (void *) batch, batch->size);
-	to->length++;
+	if (file->tapes == NULL && batch->size <= file->memory_left)
+		keep_batch(file, &file->lists[list], batch);
+	else
+		write_batch(file, &file->lists[list], batch);
 	MemoryContextSwitchTo(caller);
 }
 
@@ -90,6 +115,8 @@ gpucol_batch_file_next(GpucolBatchFile *file, uint32 list)
 	const GpucolBatch *batch;
 	MemoryContext	   caller;
 
+	if (from->nread < list_length(from->kept))
+		return list_nth(from->kept, from->nread++);
 	if (from->length == 0)
 		return NULL;
 	caller = MemoryContextSwitchTo(file->memory);

@@ -9,8 +9,8 @@
 
 typedef struct GpucolBatchFile GpucolBatchFile;
 
-/* It has a memory context of its own under the current one. */
-extern GpucolBatchFile *gpucol_batch_file_create(uint32 nlists);
+/* It has a memory context of its own under the current one, where the first batches stay, up to memory_limit. */
+extern GpucolBatchFile *gpucol_batch_file_create(uint32 nlists, size_t memory_limit);
 extern void				gpucol_batch_file_close(GpucolBatchFile *file);
 
 extern void gpucol_batch_file_add(GpucolBatchFile *file, uint32 list, const GpucolBatch *batch);

@@ -4,11 +4,14 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "batch_file.h"
 #include "datum.h"
 #include "scan_finish.h"
 #include "scan_merge.h"
 #include "scan_spill.h"
+#include "settings.h"
 
 struct GpucolFinisher
 {
@@ -192,7 +195,7 @@ finish_by_merge(GpucolFinisher *finisher)
 static void
 fetch_all_groups(GpucolFinisher *finisher)
 {
-	finisher->fetched = gpucol_batch_file_create(1);
+	finisher->fetched = gpucol_batch_file_create(1, gpucol_kilobytes(work_mem));
 	for (; finisher->groups != NULL; finisher->groups = receive_groups(finisher))
 		gpucol_batch_file_add(finisher->fetched, 0, finisher->groups);
 }

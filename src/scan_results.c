@@ -89,6 +89,11 @@ gpucol_aggregate_result(const GpucolAggregate *aggregate, const uint64 *all_word
 	if (aggregate->counts || *isnull)
 		return Int64GetDatum(count);
 
+	/* Sums of integers are the commonest, and decoding all words takes longer than the rest of a group's return. */
+	if (aggregate->outcome == GPUCOL_OUTCOME_WORD && result_type == INT8OID &&
+		leftovers->count == 0)
+		return Int64GetDatum((int64) all_words[aggregate->words[1]]);
+
 	for (int i = 0; i < GPUCOL_OUTCOME_WORDS; i++)
 		words[i] = gpucol_integer((int64) all_words[aggregate->words[i]]);
 	if (leftovers->count > 0 && aggregate->outcome == GPUCOL_OUTCOME_FLOAT_MEAN)

@@ -59,7 +59,7 @@ push_level(GpucolSpill *spill)
 	MemoryContext caller = MemoryContextSwitchTo(spill->memory);
 	Level		 *level = palloc0(sizeof(Level));
 
-	level->parts = gpucol_batch_file_create(GPUCOL_PARTS);
+	level->parts = gpucol_batch_file_create(GPUCOL_PARTS, 0);
 	spill->levels = lappend(spill->levels, level);
 	gpucol_send_grouping(spill->splitter, spill->grouping);
 	MemoryContextSwitchTo(caller);

@@ -53,4 +53,17 @@ for my $device (qw(cpu gpu))
 	}
 }
 
+# More than two results' worth of groups, which leave the card before the first is returned.
+my $groups = 'SELECT count(*), sum(id * n) FROM (SELECT id, sum(id % 7) AS n FROM many GROUP BY 1) g';
+$node->query('CREATE TABLE many AS SELECT id FROM generate_series(1, 600000) id');
+my $expected = $node->query("SET gpucol.enable_scan = off; SET work_mem = '256MB'; $groups");
+for my $room (q{work_mem = '64kB'}, q{work_mem = '12MB'}, q{work_mem = '64MB'; SET temp_file_limit = 0})
+{
+	my ($answer, $gpu_rows) =
+	  @{ $node->query_counting('gpu_rows', "SET gpucol.device = gpu; SET gpucol.batch_size = '64MB'; SET $room; $groups") };
+
+	is($answer, $expected, "many groups with $room");
+	cmp_ok($gpu_rows, '>=', 600000, 'were made on the GPU');
+}
+
 done_testing();
