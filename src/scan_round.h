@@ -18,8 +18,8 @@ extern GpucolRound *gpucol_round_create(void);
 /* Forget the rows, but keep their memory for the next round. */
 extern void gpucol_round_clear(GpucolRound *round);
 
-/* A GpucolResultRoom: where the round would put its next result. */
-extern void *gpucol_round_room(void *round, size_t size);
+/* A GpucolResultRoom, whose arg is the round: where it would put its next result. */
+extern void *gpucol_round_room(void *arg, size_t size);
 
 /* Copies a result whose first column is the rows' ids, unless it lies in that room. */
 extern void gpucol_round_add(GpucolRound *round, const GpucolBatch *result);
