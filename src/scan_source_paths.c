@@ -28,7 +28,8 @@
 #include "settings.h"
 
 /* A row's way from the device into the executor, and fetching one again by its id. */
-#define RETURN_ROW_NS 20.0
+#define RETURN_ROW_NS 10.0
+#define RETURN_VALUE_NS 10.0
 #define RETURN_BYTE_NS 0.6
 #define HANDED_BYTE_NS 0.8 /* more, from a helper on the CPU */
 #define FETCH_ROW_NS 150.0
@@ -294,7 +295,9 @@ cost_source(PlannerInfo *root, CustomPath *path, List *quals, const GpucolCompil
 	total = gpucol_cost_work(&work, rival, &place);
 	if (place == GPUCOL_ON_CPU && work.cpu_helpers > 0)
 		byte_ns += HANDED_BYTE_NS;
-	row_ns = all_quals ? RETURN_ROW_NS + rel->reltarget->width * byte_ns : FETCH_ROW_NS;
+	row_ns = all_quals ? RETURN_ROW_NS + list_length(rel->reltarget->exprs) * RETURN_VALUE_NS +
+							 rel->reltarget->width * byte_ns :
+						 FETCH_ROW_NS;
 
 	/* Each batch has top rows of its own. */
 	if (gpucol_private(path, TOP) != NIL)

@@ -29,6 +29,14 @@ for my $case (
 	ok($output eq $node->query("SET gpucol.enable_scan = off; $sql"), "and PostgreSQL's answer");
 }
 
+# Workers hand over whole tuples, while the backend has to make each value that comes from the GPU.
+my $export = 'EXPLAIN SELECT ' . join(', ', ('id') x 8) . q{, gpucol.redact_uri(url), gpucol.redact_text(url),
+	gpucol.redact_uri(url || '?a=b') FROM hits};
+my $many_workers = 'ALTER TABLE hits SET (parallel_workers = 15); SET max_parallel_workers_per_gather = 15;
+	SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0';
+like($node->query($export), qr/Projection: device/, 'a wide export is taken from two workers');
+unlike($node->query("BEGIN; $many_workers; $export; ROLLBACK"), qr/GpucolScan/, 'but left to many');
+
 $node->query('CREATE TABLE few AS SELECT * FROM hits LIMIT 30000; ANALYZE few');
 like($node->query('EXPLAIN SELECT lower(url) FROM few'), qr/Projection: device/, 'a change of case is worth taking');
 unlike($node->query('EXPLAIN SELECT lower(url COLLATE "C") FROM few'), qr/GpucolScan/, 'but not of ASCII alone');
