@@ -127,17 +127,19 @@ def by_size(results: Results, suite: str, shape: str, case: str) -> dict[int, Ce
 
 def break_even(sizes: dict[int, Cells], way: str, rivals: tuple[str, ...]) -> str:
     """The rows from which a way beats all its rivals, if times are linear between two sizes."""
-    leads = [
-        (rows, min(cells[rival].seconds for rival in rivals) - cells[way].seconds)
-        for rows, cells in sizes.items()
-        if _have(cells, way, *rivals) and cells[way].finished
-    ]
+    leads = []
+    for rows, cells in sizes.items():
+        if _have(cells, way, *rivals) and cells[way].finished:
+            best = min((cells[rival] for rival in rivals), key=lambda cell: cell.seconds)
+            # A rival that was stopped early may or may not have won.
+            if best.finished or best.seconds > cells[way].seconds:
+                leads.append((rows, best.seconds - cells[way].seconds))
     if len(leads) < 2:
         return ""
     if leads[-1][1] <= 0:
         return f"not by {leads[-1][0]:,}"
     for (small, behind), (large, ahead) in reversed(list(pairwise(leads))):
         if behind <= 0:
-            rows = small + (large - small) * behind / (behind - ahead)
-            return f"{float(f'{rows:.1e}'):,.0f}"
+            even = small + (large - small) * behind / (behind - ahead)
+            return f"{float(f'{even:.1e}'):,.0f}"
     return f"under {leads[0][0]:,}"

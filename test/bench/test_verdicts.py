@@ -47,6 +47,8 @@ class Verdicts(unittest.TestCase):
         sizes = {n: {"gpu": Cell(3 + n / 1e6), "cpu": Cell(n / 1e5)} for n in (10, 1000, 10**6)}
         self.assertEqual(break_even(sizes, "gpu", ("cpu",)), "330,000")
         self.assertEqual(break_even(sizes, "cpu", ("gpu",)), "not by 1,000,000")
+        sizes[10**7] = {"gpu": Cell(13), "cpu": Cell(1, timed_out=True)}
+        self.assertEqual(break_even(sizes, "gpu", ("cpu",)), "330,000")
 
     def test_a_run_that_was_cut_off_loses_one_cell(self) -> None:
         line, results = Line("headline", "weblog", 1000, "like"), Results()
