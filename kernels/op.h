@@ -5,7 +5,7 @@
  * An entry is OP(NAME, SHAPE, function, nargs, nresults, flags, growth, cost).
  * growth is the most bytes by which a built string can exceed its arguments
  * together, or else GPUCOL_TIMES().  cost is the CPU's time for a typical row,
- * in nanoseconds.
+ * in nanoseconds.  It also picks a MAP's CUDA kernel: see LIGHT_COST.
  *
  * MAP		void function(GpucolCall call, const GpucolValue *args, GpucolValue *results)
  *			Sets every result.  Bytes in a result are a piece of args[0].
