@@ -5,7 +5,7 @@
  * An entry is OP(NAME, SHAPE, function, nargs, nresults, flags, growth, cost).
  * growth is the most bytes by which a built string can exceed its arguments
  * together, or else GPUCOL_TIMES().  cost is the CPU's time for a typical row,
- * in nanoseconds.  It also picks a MAP's CUDA kernel: see LIGHT_COST.
+ * in nanoseconds.
  *
  * MAP		void function(GpucolCall call, const GpucolValue *args, GpucolValue *results)
  *			Sets every result.  Bytes in a result are a piece of args[0].
@@ -48,6 +48,8 @@ typedef enum GpucolShape
 #define GPUCOL_READS_BYTES 0x08
 /* The function can share a long args[0] among call.team. */
 #define GPUCOL_TEAMWORK 0x10
+/* A MAP or FOLD does so little that a CUDA thread takes four rows, if all columns hold words. */
+#define GPUCOL_LIGHT 0x20
 
 /* The growth of a string that is at most factor times args[0], plus bytes, whatever the other arguments. */
 #define GPUCOL_TIMES(factor, bytes) (GPUCOL_GROWS_BY_FACTOR | (factor) << 16 | (bytes))

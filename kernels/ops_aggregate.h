@@ -104,7 +104,7 @@ gpucol_op_outcome(GpucolCall call, const GpucolValue *args, GpucolValue *results
 }
 
 #define GPUCOL_AGGREGATE_OPS(OP) \
-	OP(USABLE, MAP, gpucol_op_usable, 1, 1, GPUCOL_STRICT, 0, 2) \
+	OP(USABLE, MAP, gpucol_op_usable, 1, 1, GPUCOL_STRICT | GPUCOL_LIGHT, 0, 2) \
 	OP(OUTCOME, MAP, gpucol_op_outcome, GPUCOL_OUTCOME_WORDS, 1, 0, 0, 20)
 
 #endif

@@ -130,10 +130,10 @@ gpucol_op_spark_uri_key(GpucolCall call, const GpucolValue *args, GpucolValue *r
 
 /* clang-format off */
 #define GPUCOL_CORE_OPS(OP) \
-	OP(HASH, FOLD, gpucol_op_hash, 0, 1, GPUCOL_NEVER_NULL, 0, 20) \
-	OP(SPARK_HASH, FOLD, gpucol_op_spark_hash, 0, 1, GPUCOL_NEVER_NULL, 0, 20) \
-	OP(SPARK_XXHASH64, FOLD, gpucol_op_spark_xxhash64, 0, 1, GPUCOL_NEVER_NULL, 0, 20) \
-	OP(FINGERPRINT, FOLD, gpucol_op_fingerprint, 0, 1, GPUCOL_NEVER_NULL, 0, 20) \
+	OP(HASH, FOLD, gpucol_op_hash, 0, 1, GPUCOL_NEVER_NULL | GPUCOL_LIGHT, 0, 20) \
+	OP(SPARK_HASH, FOLD, gpucol_op_spark_hash, 0, 1, GPUCOL_NEVER_NULL | GPUCOL_LIGHT, 0, 20) \
+	OP(SPARK_XXHASH64, FOLD, gpucol_op_spark_xxhash64, 0, 1, GPUCOL_NEVER_NULL | GPUCOL_LIGHT, 0, 20) \
+	OP(FINGERPRINT, FOLD, gpucol_op_fingerprint, 0, 1, GPUCOL_NEVER_NULL | GPUCOL_LIGHT, 0, 20) \
 	OP(MURMUR3_32, MAP, gpucol_op_murmur3_32, 2, 1, GPUCOL_STRICT | GPUCOL_READS_BYTES, 0, 20) \
 	OP(MURMUR3_128, BUILD, gpucol_op_murmur3_128, 2, 1, GPUCOL_STRICT | GPUCOL_READS_BYTES, GPUCOL_MURMUR3_128_SIZE, 20) \
 	OP(GATHER, GATHER, gpucol_op_gather, 2, 1, 0, 0, 3) \

@@ -76,7 +76,7 @@ gpucol_op_rank(GpucolCall call, const GpucolValue *args, GpucolValue *results)
 }
 
 #define GPUCOL_SCAN_OPS(OP) \
-	OP(OR_DEFAULT, MAP, gpucol_op_or_default, 3, 1, GPUCOL_TOTAL, 0, 2) \
+	OP(OR_DEFAULT, MAP, gpucol_op_or_default, 3, 1, GPUCOL_TOTAL | GPUCOL_LIGHT, 0, 2) \
 	OP(OR_DEFAULT_BYTES, BUILD, gpucol_op_or_default_bytes, 3, 1, 0, 0, 10) \
 	OP(RANK, MAP, gpucol_op_rank, 1, 1, GPUCOL_NEVER_NULL, 0, 14)
 

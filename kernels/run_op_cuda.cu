@@ -11,12 +11,6 @@
 #include "run_op_strings.cuh"
 #include "run_op_words.cuh"
 
-/*
- * A MAP of at most this cost is worth compiling once for each row of a quad.
- * So is every FOLD: a hash's cost allows for strings, which never come in quads.
- */
-constexpr double LIGHT_COST = 12;
-
 /* A block may have 48 kB of shared memory on any card; claim_room() needs a little. */
 constexpr uint32_t MAX_BUILD_STAGE = 48 * 1024 / 8 - 32;
 
@@ -27,7 +21,7 @@ constexpr uint32_t MAX_BUILD_STAGE = 48 * 1024 / 8 - 32;
 		static constexpr int		 nargs = op_nargs; \
 		static constexpr int		 nresults = op_nresults; \
 		static constexpr int		 flags = op_flags; \
-		static constexpr bool		 light = shape == GPUCOL_SHAPE_FOLD || (cost) <= LIGHT_COST; \
+		static constexpr bool		 light = (flags & GPUCOL_LIGHT) != 0; \
 \
 		template <class... Args> \
 		DEVICE_FN auto \
