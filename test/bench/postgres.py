@@ -109,12 +109,23 @@ class Connection:
             yield
         finally:
             for name in settings:
-                self.run(f"RESET {name}")
+                self._reset(name)
 
     def rows_by_device(self) -> tuple[int, int]:
         """Return how many rows gpucol has so far done on the GPU and on the CPU."""
         gpu, cpu = self.run("SELECT gpu_rows, cpu_rows FROM gpucol.stats").rows[0]
         return int(gpu or 0), int(cpu or 0)
+
+    def _reset(self, name: str) -> None:
+        """PostgreSQL raises a timeout that expires as a statement ends in place of the next."""
+        while True:
+            try:
+                self.run(f"RESET {name}")
+            except DatabaseError as error:
+                if error.sqlstate != QUERY_CANCELED:
+                    raise
+            else:
+                return
 
     def _last_error(self) -> str:
         return str(_pq.PQerrorMessage(self._handle).decode(errors="replace"))
