@@ -252,9 +252,9 @@ read_alone(GpucolStream *stream, const Share *share)
 static int
 wanted_helpers(const GpucolStream *stream)
 {
-	int helpers = gpucol_helpers_for(gpucol_job_place(stream->job),
-									 RelationUsesLocalBuffers(stream->source.relation),
-									 stream->blocks.nblocks - stream->nsent);
+	int helpers = gpucol_helpers_to_launch(gpucol_job_place(stream->job),
+										   RelationUsesLocalBuffers(stream->source.relation),
+										   stream->blocks.nblocks - stream->nsent);
 
 	if (helpers == 0 || gpucol_job_is_backed_up(stream->job, true) ||
 		gpucol_job_is_lost(stream->job))

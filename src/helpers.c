@@ -80,6 +80,16 @@ gpucol_helpers_for(GpucolPlace place, bool temporary, BlockNumber nblocks)
 	return Max(Min(helpers, gpucol_max_readers), 0);
 }
 
+int
+gpucol_helpers_to_launch(GpucolPlace place, bool temporary, BlockNumber nblocks)
+{
+	int helpers = gpucol_helpers_for(place, temporary, nblocks);
+
+	if (helpers == 0 || gpucol_force_readers >= 0)
+		return helpers;
+	return Min(helpers, usable_cores() - 1);
+}
+
 bool
 gpucol_helpers_fit(int helpers, size_t size)
 {

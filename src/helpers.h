@@ -19,6 +19,9 @@
 /* How many would pay for copying that many blocks, within the settings' limits. */
 extern int gpucol_helpers_for(GpucolPlace place, bool temporary, BlockNumber nblocks);
 
+/* Those of them that have a core each.  The planner does not ask, as its rival plans ignore cores. */
+extern int gpucol_helpers_to_launch(GpucolPlace place, bool temporary, BlockNumber nblocks);
+
 /* Whether there is shared memory for them, and for so many bytes of the caller's. */
 extern bool gpucol_helpers_fit(int helpers, size_t size);
 
