@@ -38,6 +38,21 @@ SELECT pg_temp.taken($$SELECT gpucol.redact_uri(url) FROM orders$$);
 SELECT pg_temp.taken($$SELECT id + 1 FROM orders$$);
 SELECT pg_temp.taken($$SELECT id + 1, body FROM essays$$);
 
+-- PostgreSQL's slowest functions count for the rows that reach them, and by the length of their strings.
+CREATE TEMP TABLE notes AS
+SELECT timestamptz '2026-01-01' + id * interval '1 minute' AS at, 'DE' AS country, repeat(md5(url), 3) AS note FROM orders;
+ANALYZE notes;
+SELECT pg_temp.taken($$SELECT date_trunc('day', at) FROM notes$$);
+SELECT pg_temp.taken($$SELECT at, left(note, 9) FROM notes$$);
+SELECT pg_temp.taken($$SELECT at, left(country, 9) FROM notes$$);
+CREATE TEMP TABLE few AS SELECT * FROM orders LIMIT 1000;
+ANALYZE few;
+SELECT pg_temp.taken($$SELECT count(*) FROM few WHERE url ~ 'h7[.]'$$);
+SELECT pg_temp.taken($$SELECT substring(url FROM 'h([0-9]+)'), count(*) FROM few GROUP BY 1$$);
+SELECT pg_temp.taken($$SELECT count(*) FROM few WHERE url LIKE '%h7.%'$$);
+SELECT pg_temp.taken($$SELECT count(*) FROM few WHERE id < 7 AND url ~ 'h7[.]'$$);
+SELECT pg_temp.taken($$SELECT url ~ 'h7[.]' FROM few WHERE id = 7$$);
+
 -- A LIMIT that is met at once.
 SELECT pg_temp.taken($$SELECT * FROM orders WHERE status = 200 LIMIT 5$$);
 

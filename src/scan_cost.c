@@ -34,7 +34,7 @@
 #define GPU_PAGE_NS 170.0 /* on the link */
 #define GPU_SPEEDUP 200.0 /* of the kernels, over one core */
 
-#define CPU_START_NS 2e5
+#define CPU_START_NS 1e5
 #define CPU_TABLE_NS 5e4
 #define CPU_HELPERS_NS 1e6 /* for a table; PostgreSQL charges its own workers as much */
 #define CPU_PAGE_NS 700.0  /* for the copy, which PostgreSQL does not make */
@@ -47,16 +47,13 @@
 /* What the executor takes for an operation beyond its cost, in times of the kernel on one core: 1 to 4 are usual. */
 #define UNCHARGED_RATIO 2.0
 
+/* A path that costs less than this share of our start has too few rows for slow calls to matter. */
+#define NEGLIGIBLE_SHARE 0.1
+
 Cost
 gpucol_cost_of_ns(double ns)
 {
 	return ns / NS_PER_UNIT * cpu_tuple_cost / DEFAULT_CPU_TUPLE_COST;
-}
-
-Cost
-gpucol_least_cost(void)
-{
-	return gpucol_cost_of_ns(CPU_START_NS);
 }
 
 /* Numbered from 0. */
@@ -106,9 +103,27 @@ reads_every_row(const Path *path)
 	return path->pathtype == T_SeqScan || path->pathtype == T_CustomScan;
 }
 
+static double
+slow_call_ns(PlannerInfo *root, const RelOptInfo *rel, List *quals, List *exprs)
+{
+	return (reads_every_row(gpucol_rival(rel)) ? gpucol_slow_quals_ns(root, rel, quals) : 0) +
+		   rel->rows * gpucol_slow_calls_ns(root, (Node *) exprs);
+}
+
+bool
+gpucol_outlasts_start(PlannerInfo *root, const RelOptInfo *input, Cost cost)
+{
+	Cost start = gpucol_cost_of_ns(CPU_START_NS);
+
+	if (cost <= start && cost > start * NEGLIGIBLE_SHARE)
+		cost += gpucol_cost_of_ns(
+			slow_call_ns(root, input, input->baserestrictinfo, root->processed_tlist));
+	return cost > start;
+}
+
 void
-gpucol_add_table_work(GpucolWork *work, PlannerInfo *root, RelOptInfo *rel, List *exprs,
-					  const GpucolCompiler *judge)
+gpucol_add_table_work(GpucolWork *work, PlannerInfo *root, RelOptInfo *rel, List *quals,
+					  List *exprs, const GpucolCompiler *judge)
 {
 	Oid			relid = planner_rt_fetch(rel->relid, root)->relid;
 	Bitmapset  *attributes = attributes_read(rel, exprs);
@@ -129,6 +144,7 @@ gpucol_add_table_work(GpucolWork *work, PlannerInfo *root, RelOptInfo *rel, List
 	work->cpu_helpers += cpus - 1;
 	work->length_factor = Max(work->length_factor, factor);
 	work->kernel_ns += kernel_ns;
+	work->slow_call_ns += slow_call_ns(root, rel, quals, exprs);
 	if (!reads_every_row(gpucol_rival(rel)))
 		work->avoided_ns += kernel_ns;
 }
@@ -166,14 +182,21 @@ count_processes(const Path *path)
 	}
 }
 
-static double
-charged_share(const GpucolWork *work, const Path *rival)
+double
+gpucol_charged_share(const Path *path, double uncharged_ns)
 {
-	Cost uncharged = gpucol_cost_of_ns((work->kernel_ns - work->avoided_ns + work->rival_only_ns) *
-									   UNCHARGED_RATIO / count_processes(rival));
+	Cost uncharged = gpucol_cost_of_ns(uncharged_ns / count_processes(path));
 
-	return work->tables > 0 && uncharged > 0 ? rival->total_cost / (rival->total_cost + uncharged) :
-											   1;
+	return uncharged > 0 ? path->total_cost / (path->total_cost + uncharged) : 1;
+}
+
+static double
+uncharged_ns(const GpucolWork *work)
+{
+	if (work->tables == 0)
+		return 0;
+	return (work->kernel_ns - work->avoided_ns + work->rival_only_ns) * UNCHARGED_RATIO +
+		   work->slow_call_ns;
 }
 
 Cost
@@ -199,5 +222,5 @@ gpucol_cost_work(const GpucolWork *work, const Path *rival, GpucolPlace *place)
 	else
 		*place = gpu < cpu && gpucol_gpu_expected() ? GPUCOL_ON_GPU : GPUCOL_ON_CPU;
 	return ((*place == GPUCOL_ON_GPU ? gpu : cpu) + gpucol_cost_of_ns(work->backend_ns)) *
-		   charged_share(work, rival);
+		   gpucol_charged_share(rival, uncharged_ns(work));
 }

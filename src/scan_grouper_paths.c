@@ -278,6 +278,9 @@ try_pages(const Grouping *grouping, Attempt *attempt)
 										 &attempt->why);
 	attempt->work.kernel_ns +=
 		grouping->input->rows * gpucol_judged_ns(&judge, attempt->work.length_factor);
+	attempt->work.slow_call_ns +=
+		grouping->input->rows *
+		gpucol_slow_calls_ns(grouping->root, (Node *) attempt->spec->inputs);
 }
 
 static void

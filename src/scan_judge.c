@@ -17,7 +17,6 @@
 
 #include "compat.h"
 #include "datum.h"
-#include "letter_case.h"
 #include "ops.h"
 #include "scan_planner.h"
 
@@ -27,9 +26,6 @@
 
 /* PostgreSQL lets a leakproof qual that costs less than so many operators overtake a policy. */
 #define CHEAP_QUAL_OPERATORS 10
-
-/* PostgreSQL converts a string to wide characters and back to change its case. */
-#define WIDE_CASE_NS 400.0
 
 static int
 resolve_stand_in(GpucolCompiler *compiler, Expr *leaf)
@@ -63,22 +59,6 @@ gpucol_judged_ns(const GpucolCompiler *judge, double length_factor)
 {
 	return gpucol_program_cost(gpucol_builder_finish(judge->builder, GPUCOL_SINK_KEPT_ROWS),
 							   length_factor);
-}
-
-double
-gpucol_executor_ns(const GpucolCompiler *judge)
-{
-	const GpucolProgram *program = gpucol_builder_finish(judge->builder, GPUCOL_SINK_KEPT_ROWS);
-	const GpucolStep	*steps = gpucol_program_steps(program);
-	double				 ns = gpucol_program_cost(program, 1);
-
-	for (uint32 i = 0; i < program->nsteps; i++)
-	{
-		if (steps[i].kind == GPUCOL_STEP_OP && steps[i].op == GPUCOL_OP_CHANGE_CASE &&
-			(steps[i].option & GPUCOL_BEYOND_ASCII) != 0)
-			ns += WIDE_CASE_NS;
-	}
-	return ns;
 }
 
 typedef struct RankedQual

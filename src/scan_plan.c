@@ -141,7 +141,7 @@ cost_of_wanted_rows(const PlannerInfo *root, const RelOptInfo *rel, const Path *
 
 /* This is all that a point lookup or a small table pays. */
 static bool
-worth_planning(PlannerInfo *root, RelOptInfo *rel, const char *part)
+worth_planning(PlannerInfo *root, RelOptInfo *input, RelOptInfo *rel, const char *part)
 {
 	const Path *rival = gpucol_enable_scan ? gpucol_rival(rel) : NULL;
 	const char *why = NULL;
@@ -151,7 +151,7 @@ worth_planning(PlannerInfo *root, RelOptInfo *rel, const char *part)
 	else if (rival == NULL || IS_DUMMY_REL(rel))
 		return false;
 	else if (gpucol_device_setting == GPUCOL_DEVICE_AUTO &&
-			 cost_of_wanted_rows(root, rel, rival) <= gpucol_least_cost())
+			 !gpucol_outlasts_start(root, input, cost_of_wanted_rows(root, rel, rival)))
 		why = "PostgreSQL's own plan costs less than starting would";
 	else if (gpucol_sees_storage(root))
 		why = "pg_column_size needs values as they are stored";
@@ -168,7 +168,7 @@ worth_projecting(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output)
 
 	return gpucol_enable_scan && gpucol_device_setting == GPUCOL_DEVICE_AUTO &&
 		   IS_SIMPLE_REL(input) && !IS_DUMMY_REL(input) && rival != NULL &&
-		   rival->total_cost > gpucol_least_cost() && !gpucol_sees_storage(root);
+		   gpucol_outlasts_start(root, input, rival->total_cost) && !gpucol_sees_storage(root);
 }
 
 static void
@@ -176,7 +176,7 @@ scan_hook(PlannerInfo *root, RelOptInfo *rel, Index index, RangeTblEntry *entry)
 {
 	if (next_scan_hook != NULL)
 		next_scan_hook(root, rel, index, entry);
-	if (entry->rtekind == RTE_RELATION && !entry->inh && worth_planning(root, rel, "the scan"))
+	if (entry->rtekind == RTE_RELATION && !entry->inh && worth_planning(root, rel, rel, "the scan"))
 		gpucol_add_source_path(root, rel);
 }
 
@@ -200,10 +200,10 @@ upper_hook(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOpt
 		gpucol_report_refusals(root);
 	if (input == NULL || output->reloptkind != RELOPT_UPPER_REL || IS_UPPER_REL(input))
 		return;
-	if (stage == UPPERREL_GROUP_AGG && worth_planning(root, output, "the grouping"))
+	if (stage == UPPERREL_GROUP_AGG && worth_planning(root, input, output, "the grouping"))
 		gpucol_add_grouper_path(root, input, output, false,
 								(List *) ((GroupPathExtraData *) extra)->havingQual);
-	else if (stage == UPPERREL_DISTINCT && worth_planning(root, output, "the grouping"))
+	else if (stage == UPPERREL_DISTINCT && worth_planning(root, input, output, "the grouping"))
 		gpucol_add_grouper_path(root, input, output, true, NIL);
 	else if (stage == UPPERREL_FINAL && worth_projecting(root, input, output))
 		gpucol_add_projecting_path(root, input, output);

@@ -20,6 +20,7 @@ typedef struct GpucolWork
 	double kernel_ns;	  /* on one CPU core */
 	double avoided_ns;	  /* of that, for tables that the rival does not read row by row */
 	double rival_only_ns; /* what the rival spends besides, as a kernel would: on spilling */
+	double slow_call_ns;  /* the rival's, by scan_call_cost.c */
 	double cpu_helpers;	  /* launched, were it on the CPU */
 	double pages_per_cpu;
 	double backend_ns;	/* wherever the kernels run */
@@ -35,9 +36,6 @@ extern bool			  gpucol_compiles(Expr *expr);
 
 /* The CPU's time for a row of all that the judge has been given as outputs and filters. */
 extern double gpucol_judged_ns(const GpucolCompiler *judge, double length_factor);
-
-/* The same for PostgreSQL's evaluator, at the least. */
-extern double gpucol_executor_ns(const GpucolCompiler *judge);
 
 /* The order that PostgreSQL's own nodes give quals, which decides whether one guards another. */
 extern List *gpucol_in_execution_order(PlannerInfo *root, List *quals);
@@ -66,13 +64,20 @@ extern void gpucol_forget_refusals(PlannerInfo *root, const Path *feeding);
 /* A query level has all of its paths. */
 extern void gpucol_report_refusals(PlannerInfo *root);
 
+/* scan_call_cost.c: for one row of expressions, and for all of a table's rows that reach its quals. */
+extern double gpucol_slow_calls_ns(PlannerInfo *root, Node *exprs);
+extern double gpucol_slow_quals_ns(PlannerInfo *root, const RelOptInfo *rel, List *quals);
+
 /* scan_cost.c */
-extern void gpucol_add_table_work(GpucolWork *work, PlannerInfo *root, RelOptInfo *rel, List *exprs,
-								  const GpucolCompiler *judge);
+extern void gpucol_add_table_work(GpucolWork *work, PlannerInfo *root, RelOptInfo *rel, List *quals,
+								  List *exprs, const GpucolCompiler *judge);
 extern Cost gpucol_cost_of_ns(double ns);
 
-/* No path of ours costs less. */
-extern Cost gpucol_least_cost(void);
+/* Whether a path that reads input and costs this much takes longer than ours would to start. */
+extern bool gpucol_outlasts_start(PlannerInfo *root, const RelOptInfo *input, Cost cost);
+
+/* The share of a path's time that its cost accounts for, if its processes spend so much more. */
+extern double gpucol_charged_share(const Path *path, double uncharged_ns);
 
 /* The cost of the work at the better place.  rival is the path to beat. */
 extern Cost gpucol_cost_work(const GpucolWork *work, const Path *rival, GpucolPlace *place);

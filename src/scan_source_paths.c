@@ -35,6 +35,10 @@
 #define FETCH_ROW_NS 150.0
 #define LEAST_ROW_NS 5.0
 
+/* Starting, and the first round of blocks. */
+#define CPU_FIRST_ROW_NS 2e5
+#define GPU_FIRST_ROW_NS 2e6
+
 /* On one core, picking the top rows of a batch. */
 #define RANK_ROW_NS 25.0
 
@@ -213,7 +217,7 @@ gpucol_feeding_path(PlannerInfo *root, RelOptInfo *rel, List *exprs, GpucolWork 
 	if (*why != NULL)
 		return NULL;
 
-	gpucol_add_table_work(work, root, rel, exprs, &judge);
+	gpucol_add_table_work(work, root, rel, rel->baserestrictinfo, exprs, &judge);
 	path = gpucol_make_path(
 		rel, make_target(root, exprs),
 		list_make5(makeInteger(GPUCOL_ON_CPU), makeInteger(true), NIL, NIL, makeInteger(false)));
@@ -289,7 +293,7 @@ cost_source(PlannerInfo *root, CustomPath *path, List *quals, const GpucolCompil
 	GpucolPlace place;
 	Cost		total;
 
-	gpucol_add_table_work(&work, root, rel, rel->reltarget->exprs, judge);
+	gpucol_add_table_work(&work, root, rel, quals, rel->reltarget->exprs, judge);
 	if (gpucol_private(path, TOP) != NIL)
 		work.kernel_ns += rel->rows * RANK_ROW_NS;
 	total = gpucol_cost_work(&work, rival, &place);
@@ -306,7 +310,12 @@ cost_source(PlannerInfo *root, CustomPath *path, List *quals, const GpucolCompil
 						   rel->rows * share_of_ties(root, path)));
 	returned = all_quals ? path->path.rows :
 						   rel->tuples * clauselist_selectivity(root, quals, 0, JOIN_INNER, NULL);
-	total += gpucol_cost_of_ns(returned * Max(row_ns - saved_ns, LEAST_ROW_NS));
+
+	/* Only a serial rival computes its values in the process that returns them. */
+	if (!IsA(rival, GatherPath))
+		row_ns =
+			Max(row_ns - saved_ns, LEAST_ROW_NS) * gpucol_charged_share(rival, work.slow_call_ns);
+	total += gpucol_cost_of_ns(returned * row_ns);
 	if (!all_quals)
 		total += returned * rel->baserestrictcost.per_tuple;
 
@@ -315,7 +324,8 @@ cost_source(PlannerInfo *root, CustomPath *path, List *quals, const GpucolCompil
 	path->path.startup_cost =
 		gpucol_private(path, TOP) != NIL ?
 			total :
-			Min(total, gpucol_least_cost() * (place == GPUCOL_ON_GPU ? 10 : 1));
+			Min(total,
+				gpucol_cost_of_ns(place == GPUCOL_ON_GPU ? GPU_FIRST_ROW_NS : CPU_FIRST_ROW_NS));
 }
 
 /* A forced device stands in for the sequential scan, but leaves a better index scan alone. */
@@ -339,13 +349,13 @@ replace_sequential_scan(RelOptInfo *rel, CustomPath *path)
 	}
 }
 
-/* The executor's time for a row of these expressions, or 0 if the device cannot do them. */
+/* One core's time for a row of these expressions, or 0 if the device cannot do them. */
 static double
 projection_ns(List *exprs)
 {
 	GpucolCompiler judge = gpucol_judge();
 
-	return judge_targets(&judge, exprs) ? gpucol_executor_ns(&judge) : 0;
+	return judge_targets(&judge, exprs) ? gpucol_judged_ns(&judge, 1) : 0;
 }
 
 /* The planner has yet to put a Gather over the table's partial paths. */
@@ -452,7 +462,7 @@ gpucol_add_projecting_path(PlannerInfo *root, RelOptInfo *rel, RelOptInfo *outpu
 	path->flags |= CUSTOMPATH_SUPPORT_BACKWARD_SCAN;
 	path->path.rows = rel->rows;
 	cost_source(root, path, list_copy(rel->baserestrictinfo), &judge, rival,
-				IsA(rival, GatherPath) ? 0 : Max(projecting_ns - charged_ns, 0));
+				Max(projecting_ns - charged_ns, 0));
 
 	/* On the CPU, a Gather's workers compute while its rows are consumed, which helpers do not. */
 	if (intVal(gpucol_private(path, PLACE)) == GPUCOL_ON_GPU || !IsA(rival, GatherPath))

@@ -38,8 +38,11 @@ like($node->query($export), qr/Projection: device/, 'a wide export is taken from
 unlike($node->query("BEGIN; $many_workers; $export; ROLLBACK"), qr/GpucolScan/, 'but left to many');
 
 $node->query('CREATE TABLE few AS SELECT * FROM hits LIMIT 30000; ANALYZE few');
-like($node->query('EXPLAIN SELECT lower(url) FROM few'), qr/Projection: device/, 'a change of case is worth taking');
-unlike($node->query('EXPLAIN SELECT lower(url COLLATE "C") FROM few'), qr/GpucolScan/, 'but not of ASCII alone');
+like($node->query('EXPLAIN SELECT *, lower(url) FROM few'), qr/Projection: device/, 'a change of case is worth returning whole rows');
+unlike($node->query('EXPLAIN SELECT *, lower(url COLLATE "C") FROM few'), qr/GpucolScan/, 'but not of ASCII alone');
+
+$node->query('CREATE TABLE fewer AS SELECT * FROM hits LIMIT 1000; ANALYZE fewer');
+like($node->query(q{EXPLAIN SELECT count(*) FROM fewer WHERE url ILIKE '%H7.%'}), qr/Device: CPU/, 'in a filter too, even of a small table');
 
 # Helpers on the CPU would only copy pages that PostgreSQL's workers read where they lie.
 $node->query(q{
