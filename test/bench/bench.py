@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import csvlog
 import options
@@ -13,8 +14,9 @@ import suites
 import tables
 from context import Bench
 from publish import publish
-from results import Recorder
+from results import Recorder, Results
 from shapes import SHAPES
+from steps import STEPS
 from suites import SUITES
 from ways import WAYS
 
@@ -49,36 +51,73 @@ def _require_every_function(bench: Bench) -> None:
             sys.exit(f"No case in test/bench/cases.py times gpucol.{name}.")
 
 
-def main() -> None:
-    report.start()
-    sizes = options.counts("ROWS", "1000 1M")
-    shapes = _chosen_shapes()
-    suite_names = options.chosen("SUITES", [*SUITES, "overhead"])
-    case_names = options.chosen("CASES", (case.name for case in ALL_CASES))
-    ways = options.chosen("WAYS", WAYS)
-    path = _results_path()
+class Step(NamedTuple):
+    """Options that were not given, and what all the options then choose."""
 
-    try:
-        bench = Bench(max(sizes), with_duckdb="duckdb" in ways)
-    except csvlog.BadFileError as error:
-        sys.exit(f"Cannot load {options.csv_path()}: {error}")
-    _require_every_function(bench)
+    defaults: dict[str, str]
+    sizes: list[int]
+    shapes: list[str]
+    suites: list[str]
+    cases: list[str]
+    ways: list[str]
+
+
+def _read_step(defaults: dict[str, str]) -> Step:
+    with options.defaults(defaults):
+        return Step(
+            defaults,
+            options.counts("ROWS", "1000 1M"),
+            _chosen_shapes(),
+            options.chosen("SUITES", [*SUITES, "overhead"]),
+            options.chosen("CASES", (case.name for case in ALL_CASES)),
+            options.chosen("WAYS", WAYS),
+        )
+
+
+def _chosen_steps() -> list[Step]:
+    """All are read before any runs, so that a mistake in a late one costs no time."""
+    if not options.words("STEPS"):
+        return [_read_step({})]
+    steps = {name: _read_step(defaults) for name, defaults in STEPS.items()}
+    return [steps[name] for name in options.chosen("STEPS", steps)]
+
+
+def _run_step(bench: Bench, recorder: Recorder, step: Step) -> None:
     lacking = {"duckdb": not bench.duckdb, "link": not bench.card, "card": not bench.card}
-    ways = [way for way in ways if not lacking.get(way)]
-    recorder = Recorder(path, bench.describe())
-    tables.print_runs(recorder.results)
+    ways = [way for way in step.ways if not lacking.get(way)]
+    bench.configure(max(step.sizes))
+    run = bench.describe()
+    recorder.begin(run)
+    print()
+    tables.print_runs(Results([run]))
 
     def suites_for(shape: str) -> list[str]:
-        return suite_names if shape == "weblog" or options.words("SUITES") else ["headline"]
+        return step.suites if shape == "weblog" or options.words("SUITES") else ["headline"]
 
-    if any("overhead" in suites_for(shape) for shape in shapes):
+    if any("overhead" in suites_for(shape) for shape in step.shapes):
         overhead.run(bench, recorder)
-    for rows in sizes:
-        for shape in shapes:
+    for rows in step.sizes:
+        for shape in step.shapes:
             bench.switch_to(shape, rows)
             for name in suites_for(shape):
                 if name in SUITES:
-                    suites.run(bench, recorder, name, case_names, ways)
+                    suites.run(bench, recorder, name, step.cases, ways)
+
+
+def main() -> None:
+    report.start()
+    steps = _chosen_steps()
+    path = _results_path()
+
+    try:
+        bench = Bench(with_duckdb=any("duckdb" in step.ways for step in steps))
+    except csvlog.BadFileError as error:
+        sys.exit(f"Cannot load {options.csv_path()}: {error}")
+    _require_every_function(bench)
+    recorder = Recorder(path)
+    for step in steps:
+        with options.defaults(step.defaults):
+            _run_step(bench, recorder, step)
 
     tables.print_findings(recorder.results)
     print(f"\nThe raw results are in {path}.")

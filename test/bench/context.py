@@ -25,18 +25,30 @@ WORKERS = max(1, CORES - 1)
 class Bench:
     """Only one shape, at one size, is loaded at a time, and only the tables that are used."""
 
-    def __init__(self, most_rows: int, with_duckdb: bool) -> None:
-        self.timeout = options.seconds("TIMEOUT", 10)
-        self.slow_timeout = options.seconds("SLOW_TIMEOUT", self.timeout)
-        self.patience = options.seconds("PATIENCE", 60)
+    def __init__(self, with_duckdb: bool) -> None:
         self.duckdb = peer.DuckDB() if with_duckdb and peer.is_installed() else None
         self.host_rate = hardware.host_memory()
         self.card = hardware.card() if HAVE_GPU else None
         self.shape_name, self.rows = "weblog", 0
         self._tables: set[str] = set()
+        # Whether the tables are as they were loaded, and in shared_buffers.
+        self._pristine = True
+        self._settings: Settings = {}
+        self._suffix_list = _suffix_list()
+
+        self.connection = Connection()
+        self.connection.run(f"CREATE EXTENSION gpucol; {cases.SET_UP}")
+        if path := options.csv_path():
+            csvlog.create_real_urls(self.connection, path)
+
+    def configure(self, most_rows: int) -> None:
+        """Take up the options as they now are."""
+        self.timeout = options.seconds("TIMEOUT", 10)
+        self.slow_timeout = options.seconds("SLOW_TIMEOUT", self.timeout)
+        self.patience = options.seconds("PATIENCE", 60)
 
         # Room for every table, and no background writing while queries are timed.
-        self._settings: Settings = {
+        settings: Settings = {
             "shared_buffers": f"{256 + most_rows * HEAP_BYTES_PER_ROW // 2**20}MB",
             "work_mem": "512MB",
             "max_worker_processes": CORES + 8,
@@ -52,15 +64,14 @@ class Bench:
             "wal_init_zero": "off",
             "full_page_writes": "off",
             "synchronous_commit": "off",
-            **_suffix_list(),
+            **self._suffix_list,
             **dict(pair.split("=", 1) for pair in options.words("SETTINGS")),
         }
-        reconfigure(self._settings)
-        self.connection = Connection()
-        self.connection.run(f"CREATE EXTENSION gpucol; {cases.SET_UP}")
-        if path := options.csv_path():
-            csvlog.create_real_urls(self.connection, path)
-        self.start_service()
+        if settings != self._settings:
+            self._drop_tables()
+            self.connection.run("ALTER SYSTEM RESET ALL")
+            self._settings = settings
+            self._restart(settings)
 
     @property
     def shape(self) -> Shape:
@@ -80,12 +91,16 @@ class Bench:
         return Run(str(date.today()), options.command(), machine, software, emulated)
 
     def switch_to(self, shape_name: str, nominal_rows: int) -> None:
-        for table in self._tables:
-            self.connection.run(f"DROP TABLE {table}")
-            if self.duckdb:
-                self.duckdb.drop(table)
-        self._tables.clear()
-        self.shape_name, self.rows = shape_name, SHAPES[shape_name].rows(nominal_rows)
+        wanted = shape_name, SHAPES[shape_name].rows(nominal_rows)
+        if wanted != (self.shape_name, self.rows) or not self._pristine:
+            self._drop_tables()
+        self.shape_name, self.rows = wanted
+
+    def change(self, sql: str) -> None:
+        self._pristine = False
+        # VACUUM marks a page all-visible only once the commits on it have been flushed.
+        with self.connection.using({"synchronous_commit": "on"}):
+            self.connection.run(sql)
 
     def need(self, tables: Iterable[str]) -> None:
         for name in tables:
@@ -121,9 +136,18 @@ class Bench:
     @contextmanager
     def small_buffers(self) -> Iterator[None]:
         """Have PostgreSQL's default shared_buffers for the length of a with block."""
+        self._pristine = False
         self._restart({"shared_buffers": "128MB"})
         yield
         self._restart(self._settings)
+
+    def _drop_tables(self) -> None:
+        for table in self._tables:
+            self.connection.run(f"DROP TABLE {table}")
+            if self.duckdb:
+                self.duckdb.drop(table)
+        self._tables.clear()
+        self._pristine = True
 
     def _load(self, name: str) -> None:
         start = time.perf_counter()

@@ -45,7 +45,7 @@ class Target(NamedTuple):
         return None if over.timed_out else self.at_most
 
 
-_SANITISING = "uri_* mask redact_text redact_uri pseudonym"
+SANITISING = "uri_* mask redact_text redact_uri pseudonym"
 TARGETS = [
     Target("headline", "top_hosts redacted_names like", "duckdb", "resident", 50),
     Target("headline", "checksum", "duckdb", "resident", 30),
@@ -57,8 +57,8 @@ TARGETS = [
     Target("clients", "*", "streamed_x1", "streamed_x8", 1),
     Target("headline", "top_hosts", "off_all", "cpu_all", 2),
     Target("headline", "top_hosts", "stock_all", "cpu_all", 2),
-    Target("functions", _SANITISING, "postgres", "gpucol", 20),
-    Target("scalars", _SANITISING, "stock", "off", 1),
+    Target("functions", SANITISING, "postgres", "gpucol", 20),
+    Target("scalars", SANITISING, "stock", "off", 1),
     Target("export", "*", "postgres", "gpucol", 3),
 ]
 

@@ -3,7 +3,8 @@
 import os
 import shlex
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -12,6 +13,18 @@ RECORDED = (
     *("ROWS", "SHAPES", "SUITES", "CASES", "WAYS", "CSV", "URL_COLUMN", "SETTINGS"),
     *("TIMEOUT", "SLOW_TIMEOUT", "PATIENCE"),
 )
+
+
+@contextmanager
+def defaults(values: Mapping[str, str]) -> Iterator[None]:
+    """For the length of a with block, set the options that were not given."""
+    missing = {name: value for name, value in values.items() if not os.environ.get(name)}
+    os.environ.update(missing)
+    try:
+        yield
+    finally:
+        for name in missing:
+            del os.environ[name]
 
 
 def words(name: str) -> list[str]:

@@ -91,14 +91,17 @@ class Results:
 
 
 class Recorder:
-    """Appends a run to a file, and keeps its cells at hand."""
+    """Appends runs to a file, and keeps their cells at hand."""
 
-    def __init__(self, path: Path, run: Run) -> None:
-        self.results = Results([run])
+    def __init__(self, path: Path) -> None:
+        self.results = Results()
         self._path = path
         if path.exists():
             Results().read(path)  # Refuses any other kind of file, before it is changed.
             os.truncate(path, len(_whole_lines(path.read_text()).encode()))
+
+    def begin(self, run: Run) -> None:
+        self.results.runs.append(run)
         self._append(asdict(run))
 
     def add(self, line: Line, way: str, cell: Cell) -> None:

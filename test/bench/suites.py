@@ -68,10 +68,7 @@ class _Runner:
     def run(self, ways: Sequence[str]) -> None:
         bench, case = self.trial.bench, self.trial.case
         if case.change:
-            pages = bench.size_of("hits") // 8192
-            # VACUUM marks a page all-visible only once the commits on it have been flushed.
-            with bench.connection.using({"synchronous_commit": "on"}):
-                bench.connection.run(case.change(bench.rows, pages))
+            bench.change(case.change(bench.rows, bench.size_of("hits") // 8192))
         else:
             bench.evict()
         for way in ways:

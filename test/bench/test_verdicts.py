@@ -55,11 +55,12 @@ class Verdicts(unittest.TestCase):
         run = Run("2026-01-01", "make bench", "", "", emulated=True)
         with tempfile.TemporaryDirectory() as directory:
             path = Path(directory, "results.jsonl")
-            recorder = Recorder(path, run)
+            recorder = Recorder(path)
+            recorder.begin(run)
             for way, seconds in [("cpu", 1), ("off", 2), ("stock", 3)]:
                 recorder.add(line, way, Cell(seconds))
             path.write_text(path.read_text()[:-9])
-            Recorder(path, run).add(line, "off", Cell(4))
+            Recorder(path).add(line, "off", Cell(4))
             results.read(path)
         self.assertEqual(results.lines, {line: {"cpu": Cell(1), "off": Cell(4)}})
 
