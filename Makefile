@@ -31,10 +31,13 @@ REGRESS = $(sort $(basename $(notdir $(filter-out $(NOT_TESTS),$(wildcard sql/*.
 REGRESS_OPTS = --load-extension=gpucol --encoding=UTF8 --no-locale
 EXTRA_CLEAN = build $(wildcard src/*.[od] kernels/*.[od])
 
+OLDEST_GCC = 16
+C_STANDARD = -std=gnu23
+
 # Answers must match on every CPU and GPU, so neither compiler may fuse a
 # multiplication with an addition.
 PG_CPPFLAGS = -Ikernels -Isrc $(if $(NVCC),-DGPUCOL_CUDA)
-PG_CFLAGS = -ffp-contract=off -fno-semantic-interposition $(if $(WERROR),-Werror)
+PG_CFLAGS = $(C_STANDARD) -ffp-contract=off -fno-semantic-interposition $(if $(WERROR),-Werror)
 KERNEL_CFLAGS = -O3 -fvisibility=hidden
 SHLIB_LINK = -lm -Wl,-Bsymbolic-functions
 override with_llvm = no
@@ -45,7 +48,9 @@ ifndef CUDA_ARCHS
 CUDA_ARCHS := $(filter $(shell $(NVCC) --list-gpu-code | tr -dc '0-9\n'),75 80 86 89 90 100 120)
 endif
 CUDA_ROOT := $(dir $(realpath $(shell command -v $(NVCC))))..
-NVCCFLAGS = -std=c++17 -O3 --fmad=false --threads $(or $(CUDA_THREADS),0) -Xfatbin -compress-all \
+
+# C++20 is the newest that CUDA 13.0 takes.
+NVCCFLAGS = -std=c++20 -O3 --fmad=false --threads $(or $(CUDA_THREADS),0) -Xfatbin -compress-all \
 	-Ikernels -DGPUCOL_CUDA -Xcompiler -fPIC,-fvisibility=hidden,-ffp-contract=off,-Wall \
 	$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
 	-gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS)) \
@@ -62,15 +67,16 @@ ifneq ($(PGXS),)
 include $(PGXS)
 
 # A PostgreSQL from conda-forge names a compiler that does not come with it.
-# The system's may lack one of its warnings (before GCC 14) and one header.
+# The system's lacks one of its headers.
 ifeq ($(shell command -v $(firstword $(shell $(PG_CONFIG) --cc))),)
 CC = cc
-override CFLAGS := $(filter-out -Wmissing-variable-declarations,$(CFLAGS)) -idirafter packaging/conda
+override CFLAGS += -idirafter packaging/conda
 endif
 
 all:
 	@printf '%s ?= %s\n' NVCC '$(if $(NVCC),$(shell command -v $(NVCC)))' \
 		$(foreach name,CUDA_ARCHS CUDA_THREADS CUDA_FLAGS WERROR,$(name) '$($(name))') >build/choices.mk
+	@echo 'override CC = $(shell command -v $(firstword $(CC))) $(wordlist 2,99,$(CC))' >>build/choices.mk
 	@echo "gpucol: built $(if $(NVCC),with CUDA for $(CUDA_ARCHS:%=sm_%),for the CPU only (nvcc $(if $(FOUND_NVCC),not used,not found)))"
 else
 all install installcheck:
@@ -108,12 +114,18 @@ kernels/%.cu.o: kernels/%.cu build/cuda.flags
 
 # Each of these files changes only when its text does, and so rebuilds just
 # what a new setting affects.
-build/c.flags: text = $(CC) $(VERSION) $(PG_CPPFLAGS) $(PG_CFLAGS) $(KERNEL_CFLAGS) $(COPT)
+build/c.flags: text = $(GCC_VERSION) $(VERSION) $(PG_CPPFLAGS) $(PG_CFLAGS) $(KERNEL_CFLAGS) $(COPT)
 build/cuda.flags: text = $(NVCCFLAGS)
 build/c.flags build/cuda.flags: FORCE
 	@mkdir -p build
 	@echo '$(text)' | cmp -s - $@ || echo '$(text)' >$@
 
-.PHONY: deb dist FORCE
+GCC_VERSION = $(shell $(CC) -dumpfullversion 2>/dev/null)
+build/c.flags: | check-compiler
+check-compiler:
+	@printf '%s\n' $(OLDEST_GCC) '$(GCC_VERSION)' | sort --version-sort --check=quiet || \
+		{ echo "gpucol needs GCC $(OLDEST_GCC) or later, which $(CC) is not: put one on PATH, or set CC" >&2; exit 1; }
+
+.PHONY: check-compiler deb dist FORCE
 -include $(wildcard $(OBJS:.o=.d))
 include test/targets.mk

@@ -5,6 +5,8 @@
 #ifndef GPUCOL_ACCUMULATOR_H
 #define GPUCOL_ACCUMULATOR_H
 
+#include <math.h>
+
 #include "atomic.h"
 #include "compare.h"
 #include "decimal.h"
@@ -47,7 +49,7 @@ gpucol_can_sum(int type, GpucolValue value)
 
 		/* NaN and infinity add up the same in any order. */
 		return !(size > (type == GPUCOL_FLOAT4 ? GPUCOL_TAME_FLOAT4 : GPUCOL_TAME_FLOAT8) &&
-				 size - size == 0);
+				 isfinite(size));
 	}
 	return type != GPUCOL_DECIMAL ||
 		   gpucol_count_digits(gpucol_magnitude(gpucol_decimal_mantissa(value))) -
@@ -75,7 +77,7 @@ gpucol_encode_order(int type, GpucolValue value)
 
 	if (gpucol_is_float(type))
 	{
-		if (gpucol_as_float(value) != gpucol_as_float(value))
+		if (isnan(gpucol_as_float(value)))
 			word = GPUCOL_QUIET_NAN;
 		return (word & GPUCOL_SIGN_BIT) != 0 ? ~word : word | GPUCOL_SIGN_BIT;
 	}

@@ -68,12 +68,12 @@ static inline GpucolColumn
 gpucol_batch_view(const GpucolBatch *header, const void *base, uint32_t index)
 {
 	const GpucolBatchColumn *stored = &gpucol_batch_columns(header)[index];
-	GpucolColumn			 column = {(uint8_t *) base + stored->values_at,
+	GpucolColumn column = {(uint8_t *) base + stored->values_at,
 						   stored->states_at != 0 ? (uint8_t *) base + stored->states_at : NULL,
-									   (uint8_t *) base + header->bytes_at,
-									   stored->nrows,
-									   stored->type,
-									   false};
+						   (uint8_t *) base + header->bytes_at,
+						   stored->nrows,
+						   stored->type,
+						   false};
 
 	return column;
 }

@@ -186,6 +186,7 @@ GPUCOL_WORD_READER uint64_t
 gpucol_read_bytes(const uint8_t *data, uint32_t count)
 {
 	typedef uint64_t __attribute__((may_alias)) Word;
+
 	uint32_t	skip = (uint32_t) (uintptr_t) data % 8;
 	const Word *words = (const Word *) (data - skip);
 	uint64_t	number;

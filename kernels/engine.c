@@ -100,7 +100,7 @@ run_frame(GpucolRun *run, GpucolFrame *frame, const uint8_t *input_bytes)
 	const GpucolProgram *program = frame->program.host;
 	GpucolColumn		*outputs;
 	GpucolSelection		 selection = {
-			 .kind = GPUCOL_BATCH_ROWS, .ncolumns = program->noutputs, .input_bytes = input_bytes};
+		.kind = GPUCOL_BATCH_ROWS, .ncolumns = program->noutputs, .input_bytes = input_bytes};
 
 	frame->may_narrow = program->sink != GPUCOL_SINK_ALL_ROWS;
 	selection.columns = outputs = gpucol_frame_run(frame) ? gpucol_frame_outputs(frame) : NULL;

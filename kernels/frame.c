@@ -109,7 +109,7 @@ pass_arguments(const GpucolFrame *frame, const GpucolStep *step, GpucolLaunch *l
 			   bool *needs_states)
 {
 	const GpucolOpInfo *info = &gpucol_ops[step->op];
-	GpucolVariable		result = {0};
+	GpucolVariable		result = {};
 	bool				any_states = false;
 
 	for (int i = 0; i < step->nargs; i++)

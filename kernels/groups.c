@@ -104,7 +104,7 @@ emit_members(GpucolGroups *groups, GpucolWorkspace *scratch, uint32_t set)
 	GpucolColumn		*columns = group_columns(groups, scratch);
 	GpucolGroupPositions owners = {members->distinct.nentries, members->distinct.keys[1], NULL};
 	GpucolSelection		 selection = {
-			 .kind = GPUCOL_BATCH_SET_MEMBERS, .set = set, .ncolumns = nkeys + 1, .columns = columns};
+		.kind = GPUCOL_BATCH_SET_MEMBERS, .set = set, .ncolumns = nkeys + 1, .columns = columns};
 
 	if (columns == NULL)
 		return;
@@ -341,7 +341,7 @@ gpucol_groups_merge(GpucolGroups *groups, GpucolWorkspace *scratch, const Gpucol
 					const GpucolColumn *columns)
 {
 	const GpucolColumn *after_keys = columns + groups->grouping.nkeys;
-	GpucolGroupedRows	rows = {0};
+	GpucolGroupedRows	rows = {};
 
 	/* Groups that have overflowed once will be merged again anyway. */
 	if (groups->partial || batch->kind == GPUCOL_BATCH_ROWS || batch->kind == GPUCOL_BATCH_RECHECKS)

@@ -117,7 +117,7 @@ gpucol_uuid_text(const uint8_t *uuid, uint8_t *text)
 GPUCOL_ROW_FN uint64_t
 gpucol_hash_bytes(GpucolHashKind kind, int form, GpucolValue value, uint64_t seed)
 {
-	uint8_t text[GPUCOL_ALIGN_UP(GPUCOL_UUID_TEXT_LEN)] __attribute__((aligned(GPUCOL_ALIGN)));
+	alignas(GPUCOL_ALIGN) uint8_t text[GPUCOL_ALIGN_UP(GPUCOL_UUID_TEXT_LEN)];
 
 	if (form == GPUCOL_FORM_UNPADDED)
 		value.len = gpucol_skip_range(gpucol_solo(), value.data, 0, value.len, ' ', ' ', true);

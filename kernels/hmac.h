@@ -214,7 +214,7 @@ gpucol_hmac(const GpucolHmacKey *key, GpucolValue message, uint8_t *out)
 {
 	GpucolSha256 inner = gpucol_sha256_finish(key->inner, GPUCOL_SHA256_BLOCK_SIZE, message);
 	GpucolSha256 outer = key->outer;
-	uint32_t	 block[GPUCOL_SHA256_BLOCK_WORDS] = {0};
+	uint32_t	 block[GPUCOL_SHA256_BLOCK_WORDS] = {};
 
 	GPUCOL_UNROLL
 	for (int i = 0; i < GPUCOL_SHA256_WORDS; i++)

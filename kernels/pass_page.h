@@ -222,7 +222,7 @@ gpucol_pass_deform(const GpucolDeform *args, uint32_t page_index, GpucolTeam tea
 
 		gpucol_deform_tuple(args, &cursor, row);
 		args->row_states[row] = cursor.state;
-		args->row_ids[row] = (int64_t) * (const uint32_t *) page << 16 | (line + 1);
+		args->row_ids[row] = (int64_t) *(const uint32_t *) page << 16 | (line + 1);
 	}
 }
 

@@ -57,7 +57,7 @@ gpucol_pass_test_rows(const GpucolTestRows *args, uint32_t item, GpucolTeam team
 	const GpucolColumn *column = &args->column;
 	GpucolRowWord	   *row_states = (GpucolRowWord *) args->row_states + item;
 	uint64_t			states =
-		   column->states != NULL ? gpucol_load_row_word(column->states, column->constant, item) : 0;
+		column->states != NULL ? gpucol_load_row_word(column->states, column->constant, item) : 0;
 
 	(void) team;
 	if (args->filter)

@@ -127,7 +127,7 @@ select_rows(const void *given)
 static void
 sort_by_digit(const GpucolSort *args, int shift)
 {
-	uint64_t		 starts[RADIX] = {0};
+	uint64_t		 starts[RADIX] = {};
 	GpucolScanCounts scan = {RADIX, starts};
 
 	for (uint32_t i = 0; i < args->nitems; i++)

@@ -242,7 +242,7 @@ gpucol_match_email(GpucolText text, uint32_t at, bool in_query)
 	GpucolChar symbol = gpucol_read_symbol(text, at);
 	bool	   quoted = symbol.code == '"';
 	uint32_t   stop =
-		  quoted ? gpucol_skip_quoted_mailbox(text, symbol) : gpucol_skip_mailbox(text, at, in_query);
+		quoted ? gpucol_skip_quoted_mailbox(text, symbol) : gpucol_skip_mailbox(text, at, in_query);
 	GpucolChar sign = gpucol_read_symbol(text, stop);
 	uint32_t   end = sign.code == '@' ? gpucol_match_mail_host(text, sign.end) : GPUCOL_NO_MATCH;
 

@@ -52,7 +52,7 @@ gpucol_constant_view(const void *memory, int type)
 {
 	GpucolConstant *constant = (GpucolConstant *) memory;
 	GpucolColumn	column = {
-		   &constant->value, &constant->state, (uint8_t *) (constant + 1), 1, (uint8_t) type, true};
+		&constant->value, &constant->state, (uint8_t *) (constant + 1), 1, (uint8_t) type, true};
 
 	return column;
 }

@@ -141,7 +141,7 @@ gpucol_drop_changed_pages(GpucolResidentTable *table, const GpucolResidentScan *
 		const GpucolRange *range = table->ranges[r];
 		bool			   mapped = r < scan->nranges && gpucol_scan_lsns(scan)[r] != 0;
 		const uint32_t	  *visible =
-			   mapped ? gpucol_scan_visible(scan) + (size_t) r * GPUCOL_RANGE_WORDS : none;
+			mapped ? gpucol_scan_visible(scan) + (size_t) r * GPUCOL_RANGE_WORDS : none;
 
 		if (range == NULL || !has_changed_pages(range, visible))
 			continue;

@@ -61,7 +61,7 @@ decide_coverage(const GpucolResidentReader *reader)
 		const uint32_t	  *wanted = gpucol_scan_wanted(scan) + (size_t) r * GPUCOL_RANGE_WORDS;
 		uint32_t		  *covered = covered_blocks(reader) + (size_t) r * GPUCOL_RANGE_WORDS;
 		uint32_t		   trusted =
-			  range != NULL && range->stamp == gpucol_scan_lsns(scan)[r] ? UINT32_MAX : 0;
+			range != NULL && range->stamp == gpucol_scan_lsns(scan)[r] ? UINT32_MAX : 0;
 
 		for (uint32_t word = 0; range != NULL && word < GPUCOL_RANGE_WORDS; word++)
 		{
@@ -224,7 +224,7 @@ bind_frame(const GpucolResidentReader *reader, GpucolFrame *frame, const GpucolS
 	const GpucolStep *steps = gpucol_program_steps(reader->program.host);
 	int64_t			 *row_ids = first->slab->row_ids + first->first_row;
 	GpucolMaskRows	  mask = {
-		   frame->nrows, 0, reader->mask, row_ids, first->slab->row_states + first->first_row, NULL};
+		frame->nrows, 0, reader->mask, row_ids, first->slab->row_states + first->first_row, NULL};
 	bool whole = true;
 
 	for (const GpucolSegment *segment = first; segment != end; segment = segment->next)

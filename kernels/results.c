@@ -146,7 +146,7 @@ static void *
 enqueue(GpucolResults *results, GpucolDevice *device, size_t size, bool on_host)
 {
 	GpucolResult  result = {on_host ? calloc(1, size) : device->allocate(device, size), size,
-						   on_host};
+							on_host};
 	GpucolQueued *queued = result.data != NULL ? calloc(1, sizeof(GpucolQueued)) : NULL;
 
 	if (queued == NULL)

@@ -9,7 +9,6 @@
 #ifndef GPUCOL_ROW_H
 #define GPUCOL_ROW_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>

@@ -36,8 +36,7 @@ GPUCOL_OPS(DEFINE_OP)
 static bool
 all_words(const GpucolColumn *columns, int count)
 {
-	return std::all_of(columns, columns + count,
-					   [](const GpucolColumn &column)
+	return std::all_of(columns, columns + count, [](const GpucolColumn &column)
 					   { return column.type != GPUCOL_DECIMAL && column.type != GPUCOL_BYTES; });
 }
 
@@ -101,8 +100,8 @@ run(const GpucolLaunch &launch, GpucolCudaTuning tuning, cudaStream_t stream)
 	}
 	else
 	{
-		bool quads = Op::light && all_words(launch.args, launch.nargs) &&
-					 all_words(launch.results, Op::nresults);
+		bool	 quads = Op::light && all_words(launch.args, launch.nargs) &&
+						 all_words(launch.results, Op::nresults);
 		uint32_t rows_per_thread = quads ? QUAD : 1;
 
 		return start(words_kernel<Op>, rows_per_thread, 0, stream, launch, rows_per_thread);

@@ -202,7 +202,7 @@ load_row(const Argument *spread, int nargs, int flags, Block block, uint32_t i, 
 #define RUN_MAP(function, nargs, nresults, flags) \
 	const GpucolCall call = solo_call(launch); \
 	Argument		 spread[nargs]; \
-	Result			 made[nresults] = {0}; \
+	Result			 made[nresults] = {}; \
 	GpucolColumn	 columns[nresults]; \
 \
 	memcpy(columns, launch->results, sizeof(columns)); \
@@ -330,7 +330,7 @@ copy_rows(GpucolColumn source, const Result *rows, Block block, GpucolColumn res
 	Argument		 map; \
 	Result			 rows; \
 \
-	for (Block block = {0}; next_block(launch, &block);) \
+	for (Block block = {}; next_block(launch, &block);) \
 	{ \
 		spread_argument(&launch->args[1], block, &map); \
 		for (uint32_t i = 0; i < block.nrows; i++) \

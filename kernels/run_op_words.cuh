@@ -35,7 +35,7 @@ struct alignas(sizeof(T) * QUAD < GPUCOL_ALIGN ? sizeof(T) * QUAD : GPUCOL_ALIGN
 
 template <class T>
 DEVICE_FN Quad<T>
-		  read_quad(const void *array, bool constant, uint32_t first)
+read_quad(const void *array, bool constant, uint32_t first)
 {
 	if (constant)
 	{

@@ -64,7 +64,7 @@ fill(CaseTable *table)
 {
 	for (pg_wchar code = 1; code < GPUCOL_CASE_TABLE_CODES; code++)
 	{
-		char  text[GPUCOL_MAX_CHAR_LEN + 1] = {0};
+		char  text[GPUCOL_MAX_CHAR_LEN + 1] = {};
 		char *changed;
 
 		unicode_to_utf8(code, (unsigned char *) text);

@@ -398,7 +398,7 @@ void
 gpucol_channel_fetch_result(GpucolChannel *channel, char *to, size_t size)
 {
 	GpucolRequest request = {.direction = GPUCOL_OUTBOUND};
-	int			  awaited[FETCHES_AHEAD] = {0};
+	int			  awaited[FETCHES_AHEAD] = {};
 	size_t		  started = 0;
 	size_t		  finished = 0;
 

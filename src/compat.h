@@ -7,6 +7,7 @@
 
 #include "catalog/pg_class.h"
 #include "catalog/pg_proc.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/datetime.h"
 
 #if PG_VERSION_NUM >= 160000
@@ -48,6 +49,17 @@ gpucol_decode_zone_abbreviation(char *name, int *offset, pg_tz **zone)
 #define gpucol_file_number(relation) ((relation)->rd_node.relNode)
 #define gpucol_decode_zone_abbreviation(name, offset, zone) \
 	DecodeTimezoneAbbrev(0, name, offset, zone)
+
+/* These declare their callbacks with "()", which in C23 means that they take no arguments. */
+typedef bool (*GpucolAnyWalker)(void);
+typedef Node *(*GpucolAnyMutator)(void);
+
+#define expression_tree_walker(node, walker, context) \
+	expression_tree_walker(node, (GpucolAnyWalker) (pg_funcptr_t) (walker), context)
+#define expression_tree_mutator(node, mutator, context) \
+	expression_tree_mutator(node, (GpucolAnyMutator) (pg_funcptr_t) (mutator), context)
+#define planstate_tree_walker(state, walker, context) \
+	planstate_tree_walker(state, (GpucolAnyWalker) (pg_funcptr_t) (walker), context)
 
 #endif
 

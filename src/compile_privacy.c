@@ -47,7 +47,7 @@ evaluate_options(GpucolCompiler *compiler, const GpucolInvocation *call, Nullabl
 static GpucolValue
 prepare_constant(GpucolCompiler *compiler, const GpucolInvocation *call, GpucolMask *mask)
 {
-	NullableDatum options[GPUCOL_MASK_OPTIONS] = {0};
+	NullableDatum options[GPUCOL_MASK_OPTIONS] = {};
 	GpucolValue	  unknown = gpucol_no_value(GPUCOL_RECHECK);
 
 	if (!evaluate_options(compiler, call, options))

@@ -26,7 +26,7 @@
 #include "heap_copy.h"
 #include "resident_protocol.h"
 
-StaticAssertDecl(BLCKSZ == GPUCOL_PAGE_SIZE, "gpucol needs PostgreSQL's default block size");
+static_assert(BLCKSZ == GPUCOL_PAGE_SIZE, "gpucol needs PostgreSQL's default block size");
 
 #define CACHE_LINE 64
 

@@ -114,7 +114,7 @@ open_window(GpucolReader *reader, BlockNumber nblocks)
 	else
 	{
 		MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(reader));
-		GpucolExtents window = {0};
+		GpucolExtents window = {};
 
 		gpucol_add_extent(&window, reader->next_block, nblocks);
 		queue_blocks(reader, window);

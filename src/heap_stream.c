@@ -129,7 +129,7 @@ gpucol_reader_main(dsm_segment *segment, shm_toc *toc)
 													 round->loads, round->place);
 	GpucolExtents	 blocks = round->blocks;
 	GpucolJob		*job =
-		  round->place == GPUCOL_ON_GPU ? gpucol_job_join(&round->invitation) : gpucol_team_join(toc);
+		round->place == GPUCOL_ON_GPU ? gpucol_job_join(&round->invitation) : gpucol_team_join(toc);
 
 	report->began = GetCurrentTimestamp();
 	blocks.extents = shm_toc_lookup(toc, GPUCOL_KEY_EXTENTS, false);

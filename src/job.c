@@ -258,7 +258,7 @@ gpucol_job_open(GpucolPlace preferred)
 {
 	GpucolJob *job = create_job();
 	bool	   wants_gpu = gpucol_device_setting == GPUCOL_DEVICE_GPU ||
-					 (preferred == GPUCOL_ON_GPU && gpucol_gpu_expected());
+						   (preferred == GPUCOL_ON_GPU && gpucol_gpu_expected());
 
 	if (!wants_gpu || !open_on_gpu(job, gpucol_device_setting == GPUCOL_DEVICE_GPU))
 		open_on_cpu(job);

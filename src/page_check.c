@@ -24,7 +24,7 @@
 #define RUNS_PER_RANGE 32
 #define RUN_BLOCKS (GPUCOL_RANGE_BLOCKS / RUNS_PER_RANGE)
 
-StaticAssertDecl(GPUCOL_RANGE_BLOCKS % RUNS_PER_RANGE == 0, "runs must cover a range");
+static_assert(GPUCOL_RANGE_BLOCKS % RUNS_PER_RANGE == 0, "runs must cover a range");
 
 typedef struct Check
 {

@@ -61,7 +61,7 @@ option_argument(FunctionCallInfo fcinfo, GpucolPreparer prepare)
 {
 	const OptionCache *cache = fcinfo->flinfo->fn_extra;
 	GpucolValue		   given =
-		   PG_ARGISNULL(1) ? gpucol_no_value(GPUCOL_NULL) : gpucol_stored_bytes(PG_GETARG_DATUM(1));
+		PG_ARGISNULL(1) ? gpucol_no_value(GPUCOL_NULL) : gpucol_stored_bytes(PG_GETARG_DATUM(1));
 
 	if (cache != NULL && given.state == GPUCOL_VALID && cache->given.state == GPUCOL_VALID &&
 		cache->given.len == given.len && memcmp(cache->given.data, given.data, given.len) == 0)

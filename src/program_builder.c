@@ -242,7 +242,7 @@ static int
 fold_constants(GpucolBuilder *builder, const GpucolStep *step, const int *args)
 {
 	GpucolLaunch   launch = {.op = step->op, .nargs = gpucol_ops[step->op].nargs, .nrows = 1};
-	GpucolConstant result = {0};
+	GpucolConstant result = {};
 
 	if (gpucol_ops[step->op].shape != GPUCOL_SHAPE_MAP || gpucol_ops[step->op].nresults > 1 ||
 		step->type == GPUCOL_BYTES)
@@ -436,7 +436,7 @@ find_needed_steps(const GpucolBuilder *builder, const List *ranks)
 static GpucolProgram *
 allocate_program(const GpucolBuilder *builder, size_t *constants_at)
 {
-	GpucolProgram  header = {0};
+	GpucolProgram  header = {};
 	GpucolProgram *program;
 
 	header.noutputs = list_length(builder->outputs);

@@ -31,7 +31,8 @@ extern int gpucol_add_op(GpucolBuilder *builder, GpucolOp op, GpucolType type, i
 						 int nargs, const int *args);
 
 #define gpucol_add_call(builder, op, type, option, ...) \
-	gpucol_add_op(builder, op, type, option, lengthof(((int[]){__VA_ARGS__})), (int[]){__VA_ARGS__})
+	gpucol_add_op(builder, op, type, option, lengthof(((int[]) {__VA_ARGS__})), \
+				  (int[]) {__VA_ARGS__})
 
 /*
  * While a guard is in force, no one will look at the results for rows in which

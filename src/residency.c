@@ -29,10 +29,10 @@
 #include "settings.h"
 #include "shared.h"
 
-StaticAssertDecl((BLCKSZ - MAXALIGN(SizeOfPageHeaderData)) * BITS_PER_BYTE / BITS_PER_HEAPBLOCK ==
-						 GPUCOL_RANGE_BLOCKS &&
-					 VISIBILITYMAP_ALL_VISIBLE == 1,
-				 "unexpected layout of the visibility map");
+static_assert((BLCKSZ - MAXALIGN(SizeOfPageHeaderData)) * BITS_PER_BYTE / BITS_PER_HEAPBLOCK ==
+					  GPUCOL_RANGE_BLOCKS &&
+				  VISIBILITYMAP_ALL_VISIBLE == 1,
+			  "unexpected layout of the visibility map");
 
 /* They are checked together, by one launch of helpers, and take a quarter of a megabyte each. */
 #define MAX_SUSPECT_RANGES 32
@@ -271,7 +271,7 @@ take_wanted(GpucolResidency *residency, const uint32 *except)
 {
 	uint32		 *wanted = gpucol_scan_wanted(residency->scan);
 	MemoryContext caller = MemoryContextSwitchTo(residency->memory);
-	GpucolExtents extents = {0};
+	GpucolExtents extents = {};
 
 	for (size_t i = 0, nwords = residency->nwords; i < nwords; i++)
 	{
@@ -312,10 +312,10 @@ add_patch(GpucolResidency *residency, ItemPointer tid, int attribute, const stru
 {
 	const GpucolType types[GPUCOL_PATCH_COLUMNS] = {GPUCOL_INT8, GPUCOL_INT2, GPUCOL_BYTES};
 	GpucolValue		 patch[GPUCOL_PATCH_COLUMNS] = {
-			 gpucol_integer((int64) ItemPointerGetBlockNumber(tid) << 16 |
-							ItemPointerGetOffsetNumber(tid)),
-			 gpucol_integer(attribute),
-			 gpucol_bytes((const uint8 *) VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value))};
+		gpucol_integer((int64) ItemPointerGetBlockNumber(tid) << 16 |
+					   ItemPointerGetOffsetNumber(tid)),
+		gpucol_integer(attribute),
+		gpucol_bytes((const uint8 *) VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value))};
 
 	if (residency->patches == NULL)
 	{

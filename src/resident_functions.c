@@ -241,8 +241,7 @@ gpucol_sql_prewarm(PG_FUNCTION_ARGS)
 static void
 send_key(GpucolJob *job, GpucolMessage message, Oid relid)
 {
-	GpucolTableKey key pg_attribute_aligned(GPUCOL_ALIGN) = {.database = MyDatabaseId,
-															 .relation = relid};
+	alignas(GPUCOL_ALIGN) GpucolTableKey key = {.database = MyDatabaseId, .relation = relid};
 
 	gpucol_job_send(job, message, &key, sizeof(key));
 }

@@ -64,9 +64,9 @@ begin_grouper(CustomScanState *node, EState *estate, int eflags)
 {
 	GrouperState	 *state = (GrouperState *) node;
 	const CustomScan *plan = state->plan = (const CustomScan *) node->ss.ps.plan;
-	GpucolCompiler	  compiler = {0};
+	GpucolCompiler	  compiler = {};
 	GpucolGroupSpec	 *spec = state->spec = gpucol_specify_groups(
-		 &compiler, gpucol_private(plan, DEVICE_KEYS), gpucol_private(plan, AGGREFS));
+		&compiler, gpucol_private(plan, DEVICE_KEYS), gpucol_private(plan, AGGREFS));
 
 	if (spec == NULL)
 		elog(ERROR, "a planned grouping cannot be done: %s", compiler.refusal);

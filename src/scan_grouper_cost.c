@@ -16,6 +16,7 @@
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
+#include "compat.h"
 #include "datum.h"
 #include "scan_planner.h"
 #include "scan_spill.h"

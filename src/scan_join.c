@@ -86,8 +86,8 @@ judge_condition(const HashPath *hash, GpucolCompiler *judge)
 		bms_is_subset(condition->left_relids, hash->jpath.outerjoinpath->parent->relids);
 	Expr *key = list_nth(equality->args, outer_is_left ? 0 : 1);
 	Node *other = list_nth(equality->args, outer_is_left ? 1 : 0);
-	Oid operator= outer_is_left ? equality->opno : get_commutator(equality->opno);
-	Oid type = getBaseType(exprType(other));
+	Oid	  operator = outer_is_left ? equality->opno : get_commutator(equality->opno);
+	Oid	  type = getBaseType(exprType(other));
 
 	/* The inner key is computed for the list, and perhaps again for the hash table. */
 	if (!OidIsValid(operator) || !OidIsValid(get_array_type(type)) ||

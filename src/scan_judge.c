@@ -189,13 +189,13 @@ List *
 gpucol_find_top(PlannerInfo *root, List **exprs, double *rows)
 {
 	const Query *query = root->parse;
-	Node		*offset = query->limitOffset != NULL ? query->limitOffset :
-													   (Node *) makeNullConst(INT8OID, -1, InvalidOid);
-	List		*bounds = list_make2(query->limitCount, offset);
-	List		*keys = NIL;
-	bool		 coarse = false;
-	List		*options;
-	ListCell	*cell;
+	Node	 *offset = query->limitOffset != NULL ? query->limitOffset :
+													(Node *) makeNullConst(INT8OID, -1, InvalidOid);
+	List	 *bounds = list_make2(query->limitCount, offset);
+	List	 *keys = NIL;
+	bool	  coarse = false;
+	List	 *options;
+	ListCell *cell;
 
 	if (query->sortClause == NIL || query->limitCount == NULL || query->hasWindowFuncs ||
 		query->hasTargetSRFs || contain_volatile_functions((Node *) bounds) ||

@@ -233,7 +233,7 @@ accumulate_row(GpucolMerge *merge, const GpucolValue *arguments)
 	{
 		GpucolAccumulator accumulator = grouping->accumulators[i];
 		GpucolValue		  value =
-			  accumulator.argument < 0 ? gpucol_integer(0) : arguments[accumulator.argument];
+			accumulator.argument < 0 ? gpucol_integer(0) : arguments[accumulator.argument];
 		GpucolType type = GPUCOL_BOOL;
 		uint64	  *words = &merge->words[accumulator.word];
 

@@ -13,6 +13,7 @@
 #include "optimizer/restrictinfo.h"
 #include "optimizer/tlist.h"
 
+#include "compat.h"
 #include "scan_planner.h"
 #include "settings.h"
 

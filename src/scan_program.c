@@ -30,19 +30,19 @@
 #ifdef WORDS_BIGENDIAN
 #error "gpucol reads little-endian pages"
 #endif
-StaticAssertDecl(BLCKSZ == GPUCOL_PAGE_SIZE && MAXIMUM_ALIGNOF == 8 &&
-					 SizeOfPageHeaderData == GPUCOL_PAGE_HEADER_SIZE &&
-					 offsetof(PageHeaderData, pd_lower) == GPUCOL_PAGE_LOWER_AT &&
-					 LP_NORMAL == GPUCOL_LINE_POINTER_NORMAL,
-				 "unexpected page layout");
-StaticAssertDecl(offsetof(HeapTupleHeaderData, t_infomask2) == GPUCOL_TUPLE_INFOMASK2_AT &&
-					 offsetof(HeapTupleHeaderData, t_infomask) == GPUCOL_TUPLE_INFOMASK_AT &&
-					 offsetof(HeapTupleHeaderData, t_hoff) == GPUCOL_TUPLE_DATA_OFFSET_AT &&
-					 offsetof(HeapTupleHeaderData, t_bits) == GPUCOL_TUPLE_NULLS_AT &&
-					 HEAP_HASNULL == GPUCOL_TUPLE_HAS_NULLS &&
-					 HEAP_NATTS_MASK == GPUCOL_TUPLE_ATTRIBUTES_MASK &&
-					 VARHDRSZ_EXTERNAL + sizeof(varatt_external) == GPUCOL_TOAST_POINTER_SIZE,
-				 "unexpected tuple layout");
+static_assert(BLCKSZ == GPUCOL_PAGE_SIZE && MAXIMUM_ALIGNOF == 8 &&
+				  SizeOfPageHeaderData == GPUCOL_PAGE_HEADER_SIZE &&
+				  offsetof(PageHeaderData, pd_lower) == GPUCOL_PAGE_LOWER_AT &&
+				  LP_NORMAL == GPUCOL_LINE_POINTER_NORMAL,
+			  "unexpected page layout");
+static_assert(offsetof(HeapTupleHeaderData, t_infomask2) == GPUCOL_TUPLE_INFOMASK2_AT &&
+				  offsetof(HeapTupleHeaderData, t_infomask) == GPUCOL_TUPLE_INFOMASK_AT &&
+				  offsetof(HeapTupleHeaderData, t_hoff) == GPUCOL_TUPLE_DATA_OFFSET_AT &&
+				  offsetof(HeapTupleHeaderData, t_bits) == GPUCOL_TUPLE_NULLS_AT &&
+				  HEAP_HASNULL == GPUCOL_TUPLE_HAS_NULLS &&
+				  HEAP_NATTS_MASK == GPUCOL_TUPLE_ATTRIBUTES_MASK &&
+				  VARHDRSZ_EXTERNAL + sizeof(varatt_external) == GPUCOL_TOAST_POINTER_SIZE,
+			  "unexpected tuple layout");
 
 /* A column added with a default has it only in the tuples written since. */
 static int
@@ -230,7 +230,7 @@ gpucol_compile_source(CustomScanState *source, bool executing)
 	const CustomScan *plan = (const CustomScan *) source->ss.ps.plan;
 	GpucolCompiler	  compiler =
 		table_compiler(source->ss.ss_currentRelation, executing ? &source->ss.ps : NULL);
-	GpucolSourceProgram result = {0};
+	GpucolSourceProgram result = {};
 	bool				all_quals;
 
 	compiler.awaited = &result.awaited;
@@ -282,8 +282,8 @@ resolve_output(GpucolCompiler *compiler, Expr *leaf)
 	const GpucolChain *below = compiler->resolve_arg;
 	GpucolCompiler	   inner = *compiler;
 	TargetEntry		  *target =
-		  IsA(leaf, Var) ? get_tle_by_resno(below->node->plan->targetlist, ((Var *) leaf)->varattno) :
-							   NULL;
+		IsA(leaf, Var) ? get_tle_by_resno(below->node->plan->targetlist, ((Var *) leaf)->varattno) :
+						 NULL;
 
 	if (target == NULL)
 		return GPUCOL_NO_COLUMN;
@@ -316,7 +316,7 @@ gpucol_compile_feed(const GpucolChain *chain, const GpucolGroupSpec *spec)
 	const GpucolChain  *source = chain;
 	GpucolChain			grouper = {NULL, (GpucolChain *) chain};
 	GpucolCompiler		compiler;
-	GpucolSourceProgram result = {0};
+	GpucolSourceProgram result = {};
 
 	while (source->below != NULL)
 		source = source->below;

@@ -16,6 +16,7 @@
 #include "parser/parsetree.h"
 #include "utils/ruleutils.h"
 
+#include "compat.h"
 #include "scan_planner.h"
 #include "settings.h"
 

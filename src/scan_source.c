@@ -113,7 +113,7 @@ next_round_blocks(const SourceState *state, BlockNumber blocks_done)
 	double blocks = state->round_blocks;
 	double size = (double) gpucol_round_size(state->round);
 	bool   careful = state->place == GPUCOL_ON_CPU &&
-				   intVal(gpucol_private((const CustomScan *) state->base.ss.ps.plan, MAY_STOP));
+					 intVal(gpucol_private((const CustomScan *) state->base.ss.ps.plan, MAY_STOP));
 
 	blocks = state->taken.awaited != NULL ?
 				 Min(blocks * AWAITING_GROWTH, MAX_AWAITING_BLOCKS) :

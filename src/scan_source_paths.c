@@ -289,7 +289,7 @@ cost_source(PlannerInfo *root, CustomPath *path, List *quals, const GpucolCompil
 	double		byte_ns = RETURN_BYTE_NS;
 	double		row_ns;
 	double		returned;
-	GpucolWork	work = {0};
+	GpucolWork	work = {};
 	GpucolPlace place;
 	Cost		total;
 
@@ -391,9 +391,9 @@ offer_source(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *quals,
 static const char *
 try_source(PlannerInfo *root, RelOptInfo *rel)
 {
-	List		  *targets = returns_scanned_rows(root) ?
-								 translate(root, rel->relid, get_tlist_exprs(root->processed_tlist, true)) :
-								 NIL;
+	List *targets = returns_scanned_rows(root) ?
+						translate(root, rel->relid, get_tlist_exprs(root->processed_tlist, true)) :
+						NIL;
 	GpucolCompiler judge = gpucol_judge();
 	List		  *quals = leading_quals(root, &judge, rel);
 	List		  *top_exprs = NIL;

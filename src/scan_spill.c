@@ -36,7 +36,7 @@ struct GpucolSpill
 static void
 send_grouping_within(GpucolJob *job, const GpucolGrouping *model, uint64 memory_limit)
 {
-	GpucolGrouping grouping pg_attribute_aligned(GPUCOL_ALIGN) = *model;
+	alignas(GPUCOL_ALIGN) GpucolGrouping grouping = *model;
 
 	grouping.seed = pg_prng_uint64(&pg_global_prng_state);
 	grouping.memory_limit = memory_limit;

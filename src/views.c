@@ -63,8 +63,8 @@ describe_staging(GpucolStaging *staging, Datum *values)
 Datum
 gpucol_device_status(PG_FUNCTION_ARGS)
 {
-	Datum			   values[DEVICE_COLUMNS] = {0};
-	bool			   nulls[DEVICE_COLUMNS] = {0};
+	Datum			   values[DEVICE_COLUMNS] = {};
+	bool			   nulls[DEVICE_COLUMNS] = {};
 	GpucolRefusal	   refusal;
 	GpucolLink		  *link = gpucol_link_open(&refusal);
 	GpucolServiceState state = gpucol_service_state();
@@ -97,7 +97,7 @@ Datum
 gpucol_counters(PG_FUNCTION_ARGS)
 {
 	Datum values[GPUCOL_COUNTERS + 1];
-	bool  nulls[GPUCOL_COUNTERS + 1] = {0};
+	bool  nulls[GPUCOL_COUNTERS + 1] = {};
 
 	for (int i = 0; i < GPUCOL_COUNTERS; i++)
 		values[i] = Int64GetDatum(pg_atomic_read_u64(&gpucol_shared()->counters[i]));

@@ -2,14 +2,14 @@
 
 .PHONY: fuzz run-fuzz sanitize
 
-FUZZ_CC = clang-14
+FUZZ_CC = clang-22
 FUZZ_SECONDS = 4
 FUZZ_SEED ?= 1
 FUZZERS = $(call chosen,$(call names,test/fuzz/*.c))
 FUZZ_KERNELS = kernels/ops.c kernels/suffix_table.c
 
 fuzz:
-	@packaging/with-prerequisites --package $(FUZZ_CC) --package libclang-rt-14-dev \
+	@packaging/with-prerequisites --package $(FUZZ_CC) --package libclang-rt-22-dev \
 		$(MAKE) --no-print-directory -s run-fuzz NVCC=
 
 run-fuzz: $(FUZZERS:%=build/fuzz/%)

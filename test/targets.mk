@@ -62,7 +62,7 @@ cluster-stop:
 
 # Unit tests link the host build of the kernels, with sanitizers and without
 # PostgreSQL.
-UNIT_CFLAGS = -std=gnu11 -D_GNU_SOURCE -g -O1 -Wall -fPIC -ffp-contract=off -Ikernels \
+UNIT_CFLAGS = $(C_STANDARD) -D_GNU_SOURCE -g -O1 -Wall -fPIC -ffp-contract=off -Ikernels \
 	-fsanitize=address,undefined -fno-sanitize-recover=all $(if $(WERROR),-Werror)
 UNIT_KERNELS = $(KERNEL_OBJS:%=build/sanitized/%)
 
@@ -78,7 +78,7 @@ build/unit/%: build/sanitized/test/unit/%.o $(UNIT_KERNELS)
 
 include test/sanitizers.mk test/clients/targets.mk
 
-# GCC 12 crashes on the loops that make its data if it tries to split them.
+# As nvcc's host compiler, GCC 12 crashes if it tries to split the loops that make its data.
 build/bench-kernels: test/bench/kernels.cu $(KERNEL_OBJS) $(CUDA_OBJS)
 	$(if $(NVCC),,$(error the kernel benchmark needs nvcc))
 	$(NVCC) $(NVCCFLAGS) -Xcompiler -fno-tree-loop-distribution -MMD -MP -MT $@ -c -o $@.o $<
@@ -90,12 +90,12 @@ bench-kernels: build/bench-kernels
 -include $(wildcard build/*.d build/sanitized/kernels/*.d build/sanitized/test/unit/*.d)
 
 # Other versions lay code out differently and have other checks.
-CLANG_FORMAT = clang-format-14
-CLANG_TIDY = clang-tidy-14
+CLANG_FORMAT = clang-format-22
+CLANG_TIDY = clang-tidy-22
 
 # FILES limits format and lint to the files named.
 FILES = $(wildcard $(foreach dir,src kernels test/unit test/fuzz test/bench,$(addprefix $(dir)/*.,c h cu cuh)))
-TIDY_FLAGS = -std=gnu11 -D_GNU_SOURCE -Ikernels -Isrc -isystem $(includedir_server)
+TIDY_FLAGS = $(C_STANDARD) -D_GNU_SOURCE -Ikernels -Isrc -isystem $(includedir_server)
 TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(FILES)))
 
 format:

@@ -42,7 +42,8 @@ copy_rate()
 
 		return 2.0 * from.size /
 			   seconds_of(
-				   [&] {
+				   [&]
+				   {
 					   require(cudaMemcpyAsync(to.card.get(), from.card.get(), from.size,
 											   cudaMemcpyDefault));
 				   });
@@ -242,7 +243,7 @@ word_edges(uint32_t nrows)
 	std::vector<Case>	cases;
 	std::vector<Column> columns;
 	Column				map = with_states(
-					 words(GPUCOL_INT4, nrows, [](uint32_t row) { return (int) (noise(row, 0) % 221) - 110; }));
+		words(GPUCOL_INT4, nrows, [](uint32_t row) { return (int) (noise(row, 0) % 221) - 110; }));
 	Column condition =
 		with_states(words(GPUCOL_BOOL, nrows, [](uint32_t row) { return row % 3 > 0; }));
 
@@ -279,8 +280,8 @@ string_edges(uint32_t nrows, uint32_t gap)
 	Column			  keys = with_states(strings({"k", "", "v&k", std::string(76, '0')}, nrows));
 	Column			  uuids = strings({"0123456789abcdef", "\xff\x80ghijklmnopqrst"}, nrows, gap);
 	Column			  seed = constant(GPUCOL_INT8, UINT32_MAX);
-	auto			  add = [&](GpucolOp op, int64_t option, std::vector<Column> args,
-					GpucolType type = GPUCOL_BYTES) { cases.emplace_back(op, option, args, type); };
+	auto add = [&](GpucolOp op, int64_t option, std::vector<Column> args,
+				   GpucolType type = GPUCOL_BYTES) { cases.emplace_back(op, option, args, type); };
 
 	/* Spans come in any order. */
 	std::reverse((GpucolSpan *) urls.values.host.get(),

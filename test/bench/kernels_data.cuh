@@ -149,7 +149,7 @@ long_url(size_t len)
 	std::string padding;
 
 	while (url.size() + padding.size() < len)
-		padding += "p" + zipf(99) + "=" + std::to_string(random_word()) + "&";
+		padding.append("p") += zipf(99) + "=" + std::to_string(random_word()) + "&";
 	return url.insert(url.find('?') + 1, padding);
 }
 

@@ -110,7 +110,7 @@ write_over(uint8_t filler, BuildFunction function, const GpucolValue *args, Gpuc
 	GpucolValue written = measured;
 	uint8_t	   *out = filled_block(filler, measured.len);
 
-	function((GpucolCall){.team = gpucol_solo()}, args, &written, out);
+	function((GpucolCall) {.team = gpucol_solo()}, args, &written, out);
 	assert(written.len == measured.len && written.state == measured.state);
 	return out;
 }
@@ -128,7 +128,7 @@ built(GpucolOp op, BuildFunction function, GpucolValue text, GpucolValue option)
 	uint8_t	   *first;
 	uint8_t	   *second;
 
-	function((GpucolCall){.team = gpucol_solo()}, args, &result, NULL);
+	function((GpucolCall) {.team = gpucol_solo()}, args, &result, NULL);
 	assert(result.state != GPUCOL_RECHECK);
 	if (result.state == GPUCOL_NULL)
 		return gpucol_no_value(GPUCOL_NULL);

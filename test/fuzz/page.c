@@ -139,7 +139,7 @@ fill_page(Table *table)
 	table->upper = GPUCOL_PAGE_SIZE;
 	while (table->recipe.len > 0 && table->nlines < MOST_TUPLES)
 	{
-		uint8_t	 tuple[2 * GPUCOL_PAGE_SIZE] = {0};
+		uint8_t	 tuple[2 * GPUCOL_PAGE_SIZE] = {};
 		uint32_t flags = choose(table, 4);
 		uint32_t len = form_tuple(table, tuple);
 
@@ -205,7 +205,7 @@ check_row(const Table *table, const GpucolDeform *deform, uint32_t row, bool dam
 
 	assert((state == GPUCOL_NULL) == !gpucol_line_in_use(pointer));
 	assert(state <= (damaged ? GPUCOL_RECHECK : GPUCOL_NULL));
-	assert(deform->row_ids[row] == ((int64_t) * (uint32_t *) table->page << 16) + row + 1);
+	assert(deform->row_ids[row] == ((int64_t) *(uint32_t *) table->page << 16) + row + 1);
 	if (state != GPUCOL_NULL && (pointer & 0x7FFF) + (pointer >> 17) <= GPUCOL_PAGE_SIZE)
 		tuple = gpucol_bytes(table->page + (pointer & 0x7FFF), pointer >> 17);
 	assert(state != GPUCOL_VALID || tuple.len > 0);

@@ -28,8 +28,8 @@ every_range_flags_its_bytes(void)
 			GpucolChunk chunk = random_chunk(bytes);
 			uint32_t	range = gpucol_flag_bits(gpucol_flag_range(chunk, first, last));
 			uint32_t	ends = gpucol_flag_bits(
-				   gpucol_either(gpucol_flag_byte(chunk, first),
-								 gpucol_flag_byte(gpucol_set_bits(chunk, 0x20), last)));
+				gpucol_either(gpucol_flag_byte(chunk, first),
+							  gpucol_flag_byte(gpucol_set_bits(chunk, 0x20), last)));
 
 			EXPECT((range | ends) >> GPUCOL_CHUNK_SIZE == 0);
 			for (int i = 0; i < GPUCOL_CHUNK_SIZE; i++)

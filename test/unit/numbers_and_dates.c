@@ -59,8 +59,8 @@ finds_nearest_float(void)
 static bool
 rounds_like_printf(void)
 {
-	uint64_t significand = (random_word() | UINT64_C(1) << 63) >> 11 & UINT64_MAX
-																		   << random_below(53);
+	uint64_t	significand = (random_word() | UINT64_C(1) << 63) >> 11 & UINT64_MAX
+																			  << random_below(53);
 	double		number = ldexp((double) significand, (int) random_below(160) - 104);
 	GpucolCall	call = {.arg_types = GPUCOL_FLOAT8};
 	GpucolValue arg = gpucol_float(number);
