@@ -58,7 +58,7 @@ NVCCFLAGS = -std=c++20 -O3 --fmad=false --threads $(or $(CUDA_THREADS),0) -Xfatb
 
 # The static runtime looks for the driver only when first called, so the same
 # library loads on a machine that has none.
-SHLIB_LINK += -L$(CUDA_ROOT)/lib64 -lcudart_static -lstdc++ -ldl -lrt -lpthread -Wl,--exclude-libs,ALL
+SHLIB_LINK += -L$(CUDA_ROOT)/lib64 -L$(CUDA_ROOT)/lib -lcudart_static -lstdc++ -ldl -lrt -lpthread -Wl,--exclude-libs,ALL
 endif
 
 # Without PostgreSQL's development files only the targets that fetch them work.
