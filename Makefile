@@ -76,7 +76,7 @@ endif
 all:
 	@printf '%s ?= %s\n' NVCC '$(if $(NVCC),$(shell command -v $(NVCC)))' \
 		$(foreach name,CUDA_ARCHS CUDA_THREADS CUDA_FLAGS WERROR,$(name) '$($(name))') >build/choices.mk
-	@echo 'override CC = $(shell command -v $(firstword $(CC))) $(wordlist 2,99,$(CC))' >>build/choices.mk
+	@echo 'override CC = $(RESOLVED_CC)' >>build/choices.mk
 	@echo "gpucol: built $(if $(NVCC),with CUDA for $(CUDA_ARCHS:%=sm_%),for the CPU only (nvcc $(if $(FOUND_NVCC),not used,not found)))"
 else
 all install installcheck:
@@ -87,7 +87,7 @@ endif
 installcheck: export PGOPTIONS := -c gpucol.device=cpu $(PGOPTIONS)
 
 deb:
-	@packaging/build-deb "$(MAJORVERSION)"
+	@packaging/build-deb "$(MAJORVERSION)" "$(CC)"
 
 # The archive for PGXN, of what is committed.
 dist:
@@ -114,12 +114,13 @@ kernels/%.cu.o: kernels/%.cu build/cuda.flags
 
 # Each of these files changes only when its text does, and so rebuilds just
 # what a new setting affects.
-build/c.flags: text = $(GCC_VERSION) $(VERSION) $(PG_CPPFLAGS) $(PG_CFLAGS) $(KERNEL_CFLAGS) $(COPT)
+build/c.flags: text = $(RESOLVED_CC) $(GCC_VERSION) $(VERSION) $(PG_CPPFLAGS) $(PG_CFLAGS) $(KERNEL_CFLAGS) $(COPT)
 build/cuda.flags: text = $(NVCCFLAGS)
 build/c.flags build/cuda.flags: FORCE
 	@mkdir -p build
 	@echo '$(text)' | cmp -s - $@ || echo '$(text)' >$@
 
+RESOLVED_CC = $(strip $(shell command -v $(firstword $(CC))) $(wordlist 2,99,$(CC)))
 GCC_VERSION = $(shell $(CC) -dumpfullversion 2>/dev/null)
 build/c.flags: | check-compiler
 check-compiler:

@@ -34,7 +34,7 @@ gpucol_canonical(int type, GpucolValue value)
 	{
 		double number = gpucol_as_float(value);
 
-		value.word = number != number ? GPUCOL_QUIET_NAN : number == 0 ? 0 : value.word;
+		value.word = isnan(number) ? GPUCOL_QUIET_NAN : number == 0 ? 0 : value.word;
 	}
 	return type == GPUCOL_DECIMAL ? gpucol_decimal_strip_zeros(value) : value;
 }
