@@ -53,6 +53,15 @@ SELECT pg_temp.taken($$SELECT count(*) FROM few WHERE url LIKE '%h7.%'$$);
 SELECT pg_temp.taken($$SELECT count(*) FROM few WHERE id < 7 AND url ~ 'h7[.]'$$);
 SELECT pg_temp.taken($$SELECT url ~ 'h7[.]' FROM few WHERE id = 7$$);
 
+-- So do whole rows, and the sorting for DISTINCT.
+SELECT pg_temp.taken($$SELECT gpucol.checksum(few) FROM few$$);
+SELECT pg_temp.taken($$SELECT count(DISTINCT url) FROM few$$);
+SELECT pg_temp.taken($$SELECT count(url) FROM few$$);
+
+-- Sets are merged slowly when PostgreSQL's part of a key joins many of the device's groups.
+SELECT pg_temp.taken($$SELECT to_char(date_trunc('day', at), 'YYYY-MM-DD'), count(DISTINCT country) FROM notes GROUP BY 1$$);
+SELECT pg_temp.plan_of($$SELECT to_char(at, 'YYYY-MM-DD'), count(DISTINCT country) FROM notes GROUP BY 1$$) LIKE '%Input: pages%';
+
 -- A LIMIT that is met at once.
 SELECT pg_temp.taken($$SELECT * FROM orders WHERE status = 200 LIMIT 5$$);
 

@@ -1,6 +1,6 @@
 /*
  * scan_call_cost.c
- *		What PostgreSQL's slowest built-in functions take beyond their cost.
+ *		What PostgreSQL's slowest functions and aggregates take beyond their cost.
  *
  * The planner charges as little for ILIKE as for an addition.  scan_cost.c
  * allows for that in proportion to the kernels' time, which is far too little
@@ -29,6 +29,13 @@
 #define FINDING_ENCODING_NS 70.0
 #define SPLITTING_TIME_NS 60.0
 #define PRINTING_FLOAT_NS 300.0
+#define FORMATTING_NS 350.0
+#define WHOLE_ROW_NS 400.0
+
+/* An aggregate with DISTINCT or ORDER BY sorts each group, and the groups cannot be hashed. */
+#define SORTING_VALUE_NS 100.0
+#define SORTING_STRING_NS 300.0
+#define STARTING_SORT_NS 600.0
 
 typedef struct Calls
 {
@@ -57,6 +64,18 @@ static double
 stepping_ns(PlannerInfo *root, const List *args)
 {
 	return first_argument_width(root, args) * STEPPING_BYTE_NS;
+}
+
+static double
+sorting_ns(const Node *key)
+{
+	return type_is_collatable(exprType(key)) ? SORTING_STRING_NS : SORTING_VALUE_NS;
+}
+
+static bool
+sorts_input(const Aggref *aggregate)
+{
+	return aggregate->aggdistinct != NIL || aggregate->aggorder != NIL;
 }
 
 static double
@@ -109,6 +128,9 @@ call_ns(PlannerInfo *root, Oid funcid, const List *args, Oid collation)
 		case F_NUMERIC_FLOAT4:
 		case F_NUMERIC_FLOAT8:
 			return PRINTING_FLOAT_NS;
+		case F_TO_CHAR_TIMESTAMP_TEXT:
+		case F_TO_CHAR_TIMESTAMPTZ_TEXT:
+			return FORMATTING_NS;
 		default:
 			return 0;
 	}
@@ -134,6 +156,10 @@ add_calls(Node *node, void *context)
 		set_opfuncid(call);
 		calls->ns += call_ns(calls->root, call->opfuncid, call->args, call->inputcollid);
 	}
+	else if (IsA(node, Aggref) && sorts_input((Aggref *) node))
+		calls->ns += sorting_ns((Node *) linitial_node(TargetEntry, ((Aggref *) node)->args)->expr);
+	else if (IsA(node, Var) && ((Var *) node)->varattno == InvalidAttrNumber)
+		calls->ns += WHOLE_ROW_NS;
 	return expression_tree_walker(node, add_calls, context);
 }
 
@@ -163,4 +189,18 @@ gpucol_slow_quals_ns(PlannerInfo *root, const RelOptInfo *rel, List *quals)
 		rows *= clause_selectivity(root, (Node *) qual, 0, JOIN_INNER, NULL);
 	}
 	return ns;
+}
+
+double
+gpucol_slow_grouping_ns(PlannerInfo *root, List *keys, List *aggrefs, double rows, double groups)
+{
+	double	  row_ns = gpucol_slow_calls_ns(root, (Node *) list_concat_copy(keys, aggrefs));
+	int		  sorts = 0;
+	ListCell *cell;
+
+	foreach(cell, aggrefs)
+		sorts += sorts_input(lfirst(cell));
+	if (sorts > 0 && keys != NIL)
+		row_ns += sorting_ns(linitial(keys));
+	return rows * row_ns + groups * sorts * STARTING_SORT_NS;
 }

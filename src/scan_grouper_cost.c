@@ -166,6 +166,34 @@ add_merging(const GpucolGrouper *grouper, double cautious_entries, GpucolWork *w
 	work->rival_only_ns = overflow * SPILL_NS;
 }
 
+/* A key that PostgreSQL computes from a bare column, as by to_char, is likely to join the device's groups. */
+static bool
+expects_equal_keys(const GpucolGrouper *grouper)
+{
+	List	 *parts = list_difference(grouper->keys, grouper->query_keys);
+	ListCell *cell;
+
+	foreach(cell, parts)
+	{
+		if (IsA(strip_implicit_coercions(lfirst(cell)), Var))
+			return true;
+	}
+	return false;
+}
+
+/* What the backend sorts.  Finished sets cannot be joined, so their groups come again, each with a member at least. */
+static double
+merged_rows(const GpucolGrouper *grouper, double groups, double entries)
+{
+	uint32 nsets = grouper->spec->grouping.nsets;
+
+	if (grouper->spec->needs_merge)
+		return entries;
+	if (!grouper->finer)
+		return 0;
+	return nsets > 0 && expects_equal_keys(grouper) ? groups * (2 + nsets) : groups;
+}
+
 double
 gpucol_estimate_groups(const GpucolGrouper *grouper, List *keys)
 {
@@ -185,8 +213,7 @@ gpucol_cost_grouper(const GpucolGrouper *grouper, const Path *rival, Path *path)
 
 	work.kernel_ns += rows * ((spec->nkeys > 0 ? PROBE_NS : 0) + spec->nkeys * KEY_NS +
 							  spec->naccumulators * ACCUMULATOR_NS + spec->nsets * SET_NS);
-	if (grouper->finer || grouper->spec->needs_merge)
-		work.backend_ns = (grouper->spec->needs_merge ? entries : groups) * MERGE_NS;
+	work.backend_ns = merged_rows(grouper, groups, entries) * MERGE_NS;
 	if (expects_leftovers(grouper->root, grouper->spec))
 		work.backend_ns += rows * LEFTOVER_NS;
 	add_merging(grouper, entries, &work);

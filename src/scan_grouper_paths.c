@@ -278,9 +278,6 @@ try_pages(const Grouping *grouping, Attempt *attempt)
 										 &attempt->why);
 	attempt->work.kernel_ns +=
 		grouping->input->rows * gpucol_judged_ns(&judge, attempt->work.length_factor);
-	attempt->work.slow_call_ns +=
-		grouping->input->rows *
-		gpucol_slow_calls_ns(grouping->root, (Node *) attempt->spec->inputs);
 }
 
 static void
@@ -324,13 +321,16 @@ make_grouper_path(const Grouping *grouping, const Attempt *attempt, const Path *
 							 .child = attempt->child,
 							 .spec = attempt->spec,
 							 .keys = attempt->device_keys,
+							 .query_keys = grouping->keys,
 							 .finer = attempt->finer,
 							 .feeds = attempt->feeds,
 							 .work = attempt->work};
+	double		  groups = gpucol_estimate_groups(&grouper, grouping->keys);
 
+	grouper.work.slow_call_ns += gpucol_slow_grouping_ns(
+		grouping->root, grouping->keys, grouping->aggrefs, grouping->input->rows, groups);
 	path->path.rows = clamp_row_est(
-		gpucol_estimate_groups(&grouper, grouping->keys) *
-		clauselist_selectivity(grouping->root, grouping->having, 0, JOIN_INNER, NULL));
+		groups * clauselist_selectivity(grouping->root, grouping->having, 0, JOIN_INNER, NULL));
 	if (grouping->may_prune && !attempt->finer && !attempt->spec->needs_merge)
 		top = gpucol_find_top(grouping->root, &top_exprs, &top_rows);
 	if (top != NIL)

@@ -64,9 +64,11 @@ extern void gpucol_forget_refusals(PlannerInfo *root, const Path *feeding);
 /* A query level has all of its paths. */
 extern void gpucol_report_refusals(PlannerInfo *root);
 
-/* scan_call_cost.c: for one row of expressions, and for all of a table's rows that reach its quals. */
+/* scan_call_cost.c: for one row of expressions, for all of a table's rows that reach its quals, and for a whole grouping. */
 extern double gpucol_slow_calls_ns(PlannerInfo *root, Node *exprs);
 extern double gpucol_slow_quals_ns(PlannerInfo *root, const RelOptInfo *rel, List *quals);
+extern double gpucol_slow_grouping_ns(PlannerInfo *root, List *keys, List *aggrefs, double rows,
+									  double groups);
 
 /* scan_cost.c */
 extern void gpucol_add_table_work(GpucolWork *work, PlannerInfo *root, RelOptInfo *rel, List *quals,
@@ -94,6 +96,7 @@ typedef struct GpucolGrouper
 	const Path			  *child;
 	const GpucolGroupSpec *spec;
 	List				  *keys; /* the device's */
+	List				  *query_keys;
 	bool				   finer;
 	bool				   feeds;
 	GpucolWork			   work; /* of its sources */
